@@ -7,7 +7,7 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
-	"github.com/howdah/howdah/internal/channel"
+	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/plugins/internal/rpc"
 )
 

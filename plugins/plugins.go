@@ -17,9 +17,9 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins/internal/process"
 	"github.com/howdah/howdah/plugins/internal/remote"
 )

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"syscall"
 
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/wire/userstack"
 )
 
 var crashLine = regexp.MustCompile(`(?m)(panic: |fatal error: |^SIG[A-Z]+: ).*$`)

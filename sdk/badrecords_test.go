@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk"

@@ -6,8 +6,8 @@ import (
 	"strings"
 	"time"
 
-	"github.com/howdah/howdah/internal/param"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/param"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/sdk/internal/engine"
 )
 

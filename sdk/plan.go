@@ -8,7 +8,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
 	"github.com/howdah/howdah/serde/writable"

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"reflect"
 
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/sdk/internal/engine"
 )
 

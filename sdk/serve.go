@@ -7,9 +7,9 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/sdk/internal/hook"
 	"github.com/howdah/howdah/serde"

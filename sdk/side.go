@@ -4,8 +4,8 @@ import (
 	"cmp"
 	"errors"
 
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/sdk/internal/engine"
 	"github.com/howdah/howdah/serde"
 )

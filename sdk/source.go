@@ -5,9 +5,9 @@ import (
 	"reflect"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/sdk/internal/engine"
 	"github.com/howdah/howdah/serde"
 )

@@ -8,7 +8,7 @@ import (
 	"github.com/spf13/cobra"
 	"github.com/spf13/pflag"
 
-	"github.com/howdah/howdah/internal/compat"
+	"github.com/howdah/howdah/internal/test/compat"
 )
 
 func TestCommandListing(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/howdah/howdah/internal/scaffold"
+	"github.com/howdah/howdah/cmd/howdah/internal/scaffold"
 )
 
 func newNewCommand() *cobra.Command {

@@ -9,7 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
-	internalconf "github.com/howdah/howdah/internal/conf"
+	internalconf "github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/conf"
 )

@@ -3,7 +3,7 @@ package main
 import (
 	"github.com/spf13/cobra"
 
-	"github.com/howdah/howdah/internal/schemagen"
+	"github.com/howdah/howdah/cmd/howdah/internal/schemagen"
 )
 
 func newSchemaCommand() *cobra.Command {

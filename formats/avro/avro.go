@@ -12,7 +12,7 @@
 // one becomes the other.
 package avro
 
-import "github.com/howdah/howdah/internal/avro/schema"
+import "github.com/howdah/howdah/internal/data/avro/schema"
 
 const (
 	syncSize  = 16

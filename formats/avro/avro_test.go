@@ -19,7 +19,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/avro"
 	"github.com/howdah/howdah/formats/internal/formattest"
-	"github.com/howdah/howdah/internal/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/serde"
 	avroserde "github.com/howdah/howdah/serde/avro"
 	"github.com/howdah/howdah/serde/writable"

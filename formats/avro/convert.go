@@ -3,8 +3,8 @@ package avro
 import (
 	"fmt"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

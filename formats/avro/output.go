@@ -9,9 +9,9 @@ import (
 	"github.com/klauspost/compress/flate"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
-	"github.com/howdah/howdah/internal/magic"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/magic"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

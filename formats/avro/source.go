@@ -11,7 +11,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/magic"
+	"github.com/howdah/howdah/internal/data/magic"
 )
 
 const bufferSize = 64 << 10

@@ -9,7 +9,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/internal/formattest"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde/writable"
 )
 

@@ -13,7 +13,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/howdah/howdah/internal/filelock"
+	"github.com/howdah/howdah/internal/machine/filelock"
 )
 
 // The cache has a slot for each package folder and platform:

@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/yarn"
-	"github.com/howdah/howdah/runtime/internal/yarn/protocol"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/yarn"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -17,7 +17,7 @@ var (
 	// ErrUnknownJob matches the error for a job that the cluster does not remember.
 	ErrUnknownJob = yarn.ErrUnknownJob
 	// ErrMalformedID matches the error for text that is not the ID of a cluster job.
-	ErrMalformedID = protocol.ErrMalformedID
+	ErrMalformedID = yarnrpc.ErrMalformedID
 )
 
 // A Client is one user's view of a cluster. It is safe for concurrent use. Its methods take a job's
@@ -109,7 +109,7 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]Status, error
 
 // Status describes a job, with its counters so far.
 func (c *Client) Status(ctx context.Context, id string) (Status, error) {
-	job, err := protocol.ParseJob(id)
+	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
 		return Status{}, err
 	}
@@ -120,7 +120,7 @@ func (c *Client) Status(ctx context.Context, id string) (Status, error) {
 // nil, with statuses that have no counters. A job that failed or was killed is a status, not an
 // error. If ctx ends first, the job goes on.
 func (c *Client) Wait(ctx context.Context, id string, progress func(Status)) (Status, error) {
-	job, err := protocol.ParseJob(id)
+	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
 		return Status{}, err
 	}
@@ -134,7 +134,7 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Status)) (St
 // Kill stops a job and returns its last status, without counters. If it is a Howdah job of the
 // caller's, its unfinished output is deleted. A job that has ended is left as it is.
 func (c *Client) Kill(ctx context.Context, id string) (Status, error) {
-	job, err := protocol.ParseJob(id)
+	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
 		return Status{}, err
 	}
@@ -153,10 +153,10 @@ type LogOptions struct {
 // attempt, such as attempt_1700000000000_0001_m_000000_0.
 func (c *Client) WriteLogs(ctx context.Context, w io.Writer, id string, options LogOptions) error {
 	choice := yarn.LogChoice{Failed: options.Failed, Master: options.Master}
-	if attempt, err := protocol.ParseAttempt(id); err == nil {
+	if attempt, err := yarnrpc.ParseAttempt(id); err == nil {
 		choice.Attempt, id = &attempt, attempt.Task.Job.String()
 	}
-	job, err := protocol.ParseJob(id)
+	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
 		return err
 	}

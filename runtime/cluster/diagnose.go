@@ -4,9 +4,9 @@ import (
 	"context"
 	"iter"
 
-	internalconf "github.com/howdah/howdah/internal/conf"
+	internalconf "github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/yarn"
+	"github.com/howdah/howdah/runtime/internal/schedule/yarn"
 	"github.com/howdah/howdah/runtime/storage"
 )
 

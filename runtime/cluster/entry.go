@@ -6,7 +6,7 @@ import (
 	"os"
 
 	"github.com/howdah/howdah/internal/entry"
-	"github.com/howdah/howdah/runtime/internal/yarn/container"
+	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 )
 
 func init() { entry.ServeTask = serveTask }

@@ -6,7 +6,7 @@ package conf
 
 import (
 	"github.com/howdah/howdah/formats"
-	internalconf "github.com/howdah/howdah/internal/conf"
+	internalconf "github.com/howdah/howdah/internal/config/conf"
 )
 
 // A Configuration maps keys to values. Make one with [New] or [Load]. Several goroutines may read

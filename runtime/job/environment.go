@@ -8,12 +8,12 @@ import (
 	"regexp"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/channel"
-	internalconf "github.com/howdah/howdah/internal/conf"
+	internalconf "github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/storage"
 )
 

@@ -9,10 +9,10 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/runtime/internal/catalog"
-	"github.com/howdah/howdah/runtime/internal/jobsplit"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/serde"
 )
 

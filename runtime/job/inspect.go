@@ -7,10 +7,10 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 )
 
 // A SplitInfo describes one split of the input.

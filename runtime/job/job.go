@@ -15,8 +15,8 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/counters"
-	"github.com/howdah/howdah/runtime/internal/runner"
+	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 )
 
 // A State is where a job is in its life, under Hadoop's names.

@@ -10,7 +10,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/internal/ipc/ipctest"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk"
 )

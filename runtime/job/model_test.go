@@ -12,7 +12,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/internal/counters"
+	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk"
 )

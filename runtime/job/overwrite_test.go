@@ -5,8 +5,8 @@ import (
 	"path/filepath"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/internal/commit"
-	"github.com/howdah/howdah/runtime/internal/faultfs"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/faultfs"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/runtime/storage"
 )

@@ -6,9 +6,9 @@ import (
 	"fmt"
 	"regexp"
 
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/runtime/internal/commit"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
 )
 

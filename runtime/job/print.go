@@ -9,12 +9,12 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/javatext"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/data/javatext"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/conf"
-	"github.com/howdah/howdah/runtime/internal/catalog"
-	"github.com/howdah/howdah/runtime/internal/jobsplit"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

@@ -7,10 +7,10 @@ import (
 	"os"
 	"path/filepath"
 
-	"github.com/howdah/howdah/internal/boundary"
 	"github.com/howdah/howdah/internal/gobuild"
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/plugins"
-	"github.com/howdah/howdah/runtime/internal/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/identity"
 )
 
 // A Program is the code of a job.

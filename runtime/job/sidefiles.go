@@ -10,7 +10,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/howdah/howdah/runtime/internal/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 	"github.com/howdah/howdah/runtime/storage"
 )
 

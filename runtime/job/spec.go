@@ -11,10 +11,10 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
-	"github.com/howdah/howdah/internal/conf"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/runtime/internal/security"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
 // A Spec says what to run, as the flags of "howdah run" do.

@@ -9,15 +9,15 @@ import (
 	"strconv"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/conf"
-	"github.com/howdah/howdah/internal/param"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/runtime/internal/catalog"
-	"github.com/howdah/howdah/runtime/internal/identity"
-	"github.com/howdah/howdah/runtime/internal/jobsplit"
-	"github.com/howdah/howdah/runtime/internal/local"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/param"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/schedule/local"
 )
 
 // A step is one MapReduce job of a chain, with its configuration and its input.

@@ -5,9 +5,9 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/conf"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/runtime/internal/jobsplit"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 )
 
 func TestOnlyLocalMapsThatCombineTakeSeveralBlocks(t *testing.T) {

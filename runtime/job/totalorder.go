@@ -9,11 +9,11 @@ import (
 	"slices"
 	"strconv"
 
-	"github.com/howdah/howdah/runtime/internal/jobsplit"
-	"github.com/howdah/howdah/runtime/internal/local"
-	"github.com/howdah/howdah/runtime/internal/runner"
-	"github.com/howdah/howdah/runtime/internal/scratch"
-	"github.com/howdah/howdah/runtime/internal/task"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/scratch"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/schedule/local"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 )
 
 // The sample is taken at many places, spread evenly over the input's bytes, so that it is fair

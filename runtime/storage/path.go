@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 )
 
 // A name such as "12:30.log" or "a:b" has no scheme; one follows only where a slash does.

@@ -6,7 +6,7 @@ import (
 	"io"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 )
 
 // Storage is the [FileSystem] of every qualified path, local or on any HDFS. It logs in and

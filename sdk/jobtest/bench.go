@@ -10,9 +10,9 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/boundary"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk"

@@ -8,7 +8,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/runtime/storage"
 	"github.com/howdah/howdah/sdk"

@@ -19,7 +19,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/sequencefile"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/runtime/storage"
 	"github.com/howdah/howdah/sdk"

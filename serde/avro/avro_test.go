@@ -12,7 +12,7 @@ import (
 
 	hamba "github.com/hamba/avro/v2"
 
-	"github.com/howdah/howdah/internal/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
 )

@@ -5,8 +5,8 @@ import (
 	"reflect"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 )
 
 // A decodeStep fills one field of a struct, or skips a run of the writer's fields.

@@ -7,8 +7,8 @@ import (
 	"slices"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 )
 
 func scalarDecoder(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {

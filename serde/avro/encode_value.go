@@ -7,8 +7,8 @@ import (
 	"strings"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 )
 
 func scalarEncoder(n *schema.Node, t reflect.Type) (encodeFunc, error) {

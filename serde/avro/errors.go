@@ -5,7 +5,7 @@ import (
 	"reflect"
 	"strings"
 
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 )
 
 // A fieldError says in which field, such as "billing.street", a fault lies.

@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 )
 
 var (

@@ -7,8 +7,8 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/serde"
 )
 

@@ -8,7 +8,7 @@ import (
 	"sync"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/datum"
 )
 
 // A Record is an Avro value whose schema is known only at run time. It keeps every field of the

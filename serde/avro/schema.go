@@ -5,8 +5,8 @@ import (
 	"strings"
 	"sync"
 
-	"github.com/howdah/howdah/internal/avro/datum"
-	"github.com/howdah/howdah/internal/avro/schema"
+	"github.com/howdah/howdah/internal/data/avro/datum"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/serde"
 )
 

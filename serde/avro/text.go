@@ -6,8 +6,8 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
-	"github.com/howdah/howdah/internal/avro/schema"
-	"github.com/howdah/howdah/internal/javatext"
+	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/javatext"
 )
 
 // A style is one of the ways in which Java prints a datum.

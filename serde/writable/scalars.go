@@ -8,7 +8,7 @@ import (
 	"strconv"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/javatext"
+	"github.com/howdah/howdah/internal/data/javatext"
 	"github.com/howdah/howdah/serde"
 )
 

@@ -8,7 +8,7 @@ import (
 	"syscall"
 	"testing"
 
-	"github.com/howdah/howdah/internal/channel"
+	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/plugins/internal/process"
 	"github.com/howdah/howdah/sdk"

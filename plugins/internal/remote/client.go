@@ -11,8 +11,8 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 // A conversation is one end of a format socket.

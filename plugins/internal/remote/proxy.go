@@ -7,8 +7,8 @@ import (
 	"io"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 )
 

@@ -8,9 +8,9 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/wire/userstack"
 )
 
 // Serve answers the host's calls on one of the link's format sockets, until the link closes.

@@ -15,8 +15,8 @@ import (
 	"google.golang.org/grpc"
 	"google.golang.org/grpc/encoding"
 
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 const (

@@ -4,12 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"maps"
-	"os"
-	"path/filepath"
 	"slices"
 	"testing"
 
-	"github.com/howdah/howdah/internal/schemagen"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk/examples/orders/shop"
 	"github.com/howdah/howdah/sdk/jobtest"
@@ -58,17 +55,5 @@ func TestFilesOfTwoSchemaVersions(t *testing.T) {
 	}
 	if len(want) != 12 || !maps.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
-	}
-}
-
-func TestGeneratedTypesAreCurrent(t *testing.T) {
-	files, err := schemagen.Generate([]string{"schemas"}, "shop")
-	if err != nil {
-		t.Fatal(err)
-	}
-	for name, want := range files {
-		if got, err := os.ReadFile(filepath.Join("shop", name)); err != nil || !bytes.Equal(got, want) {
-			t.Errorf("shop/%s is out of date (%v); run go generate", name, err)
-		}
 	}
 }

@@ -1,8 +1,8 @@
 package engine
 
 import (
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 // skipper holds back a record's output until its mapper has returned. A bad record then leaves no

@@ -3,7 +3,7 @@ package engine
 import (
 	"time"
 
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 const reportInterval = 200 * time.Millisecond

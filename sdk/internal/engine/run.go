@@ -11,9 +11,9 @@ import (
 	"io"
 	"slices"
 
-	"github.com/howdah/howdah/internal/channel"
-	"github.com/howdah/howdah/internal/protocol"
-	"github.com/howdah/howdah/internal/userstack"
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

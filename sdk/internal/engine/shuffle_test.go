@@ -5,7 +5,7 @@ import (
 	"math/rand/v2"
 	"testing"
 
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 func TestDivisorAgreesWithDivision(t *testing.T) {

@@ -4,7 +4,7 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/howdah/howdah/internal/protocol"
+	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

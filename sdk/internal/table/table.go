@@ -16,8 +16,8 @@ import (
 	"math/rand/v2"
 	"unsafe"
 
-	"github.com/howdah/howdah/internal/hugepage"
-	"github.com/howdah/howdah/internal/prefetch"
+	"github.com/howdah/howdah/internal/machine/hugepage"
+	"github.com/howdah/howdah/internal/machine/prefetch"
 )
 
 const (

@@ -1,3 +1,0 @@
-// Package sample holds generated types, so that tests can compile and use them. To bring them up
-// to date, run: go test ./internal/schemagen -update
-package sample

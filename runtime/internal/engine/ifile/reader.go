@@ -1,0 +1,165 @@
+package ifile
+
+import (
+	"bytes"
+	"encoding/binary"
+	"errors"
+	"fmt"
+	"hash"
+	"hash/crc32"
+	"io"
+	"os"
+
+	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/wire/protocol"
+)
+
+// A merge reads many segments at once, so their buffers are smaller than a writer's.
+const readBufferSize = 128 << 10
+
+// ErrCorrupt marks a segment whose bytes are not those that were written.
+var ErrCorrupt = errors.New("the data is damaged")
+
+// IsEmpty reports whether the segment holds no record.
+func (s Segment) IsEmpty() bool { return s.RawLength == int64(len(endMarker)) }
+
+// A Reader reads the records of one segment. The checksum is verified at the end, so nothing made
+// from the records may be committed before Next has returned false and Err nil.
+type Reader struct {
+	// Record is the current record, with its sizes, and Key is its key. Both last until Next.
+	Record, Key []byte
+
+	segment      Segment
+	file         *os.File
+	stored       io.ReaderAt
+	sum          hash.Hash32
+	summed       io.Reader
+	payload      io.Reader
+	decompressor io.ReadCloser
+	// unread is the rest of buffer, and remaining counts the payload's bytes after that.
+	buffer, unread []byte
+	remaining      int64
+	err            error
+}
+
+// Open starts to read a segment. The codec may be nil.
+func Open(segment Segment, compression codec.Codec) (*Reader, error) {
+	r := &Reader{segment: segment, sum: crc32.NewIEEE(), remaining: segment.RawLength}
+	if segment.inMemory {
+		r.buffer = segment.Data[:0]
+		return r, nil
+	}
+	r.stored = bytes.NewReader(segment.Data)
+	if segment.Data == nil {
+		file, err := os.Open(segment.Path)
+		if err != nil {
+			return nil, err
+		}
+		r.file, r.stored = file, io.NewSectionReader(file, segment.Offset, segment.StoredLength)
+	}
+	r.summed = io.TeeReader(io.NewSectionReader(r.stored, 0, max(0, segment.StoredLength-checksumSize)), r.sum)
+	r.payload = r.summed
+	if compression != nil {
+		decompressor, err := compression.NewReader(r.summed)
+		if err != nil {
+			r.Close()
+			return nil, r.describe(err)
+		}
+		r.payload, r.decompressor = decompressor, decompressor
+	}
+	return r, nil
+}
+
+// Next moves to the next record, and returns false at the end or on failure.
+func (r *Reader) Next() bool {
+	for {
+		keySize, valueSize, start := protocol.Header(r.unread)
+		end := start + keySize + valueSize
+		if start > 0 && uint(keySize|valueSize) < 1<<31 && end <= len(r.unread) {
+			r.Record, r.Key, r.unread = r.unread[:end], r.unread[start:start+keySize], r.unread[end:]
+			return true
+		}
+		switch {
+		case r.remaining == 0 && string(r.unread) == endMarker:
+			r.err = r.describe(r.verify())
+			return false
+		case uint(keySize|valueSize) >= 1<<31 && start < len(r.unread) || r.remaining <= 0 || int64(end-len(r.unread)) > r.remaining:
+			r.err = r.describe(ErrCorrupt)
+			return false
+		}
+		if r.err = r.describe(r.fill(end)); r.err != nil {
+			return false
+		}
+	}
+}
+
+// fill reads more, towards a record of the given size. The buffer only doubles, so a size that is
+// a lie costs no more memory than the bytes that are really there.
+func (r *Reader) fill(size int) error {
+	if r.segment.inMemory {
+		r.slide(size)
+		return nil
+	}
+	size = max(readBufferSize, min(size, 2*len(r.unread)), len(r.unread)+1)
+	size = int(min(int64(size), int64(len(r.unread))+r.remaining))
+	if size > len(r.buffer) || len(r.buffer) > max(size, 16*readBufferSize) {
+		r.buffer = make([]byte, size)
+	}
+	kept := copy(r.buffer, r.unread)
+	n, err := io.ReadFull(r.payload, r.buffer[kept:size])
+	r.unread, r.remaining = r.buffer[:kept+n], r.remaining-int64(n)
+	return err
+}
+
+// slide is fill for a segment in a [Memory], which is read where it lies. The buffer is the part
+// of it that has been reached, and not yet given back.
+func (r *Reader) slide(size int) {
+	more := int(min(int64(max(size, readBufferSize)), r.remaining))
+	used := len(r.buffer) - len(r.unread)
+	r.buffer, r.remaining = r.buffer[:len(r.buffer)+more], r.remaining-int64(more)
+	r.unread = r.buffer[used:]
+	r.buffer = r.buffer[giveBack(r.buffer[:used]):]
+}
+
+func (r *Reader) verify() error {
+	if r.segment.inMemory {
+		return nil
+	}
+	if _, err := io.Copy(io.Discard, r.summed); err != nil {
+		return err
+	}
+	var checksum [checksumSize]byte
+	if _, err := r.stored.ReadAt(checksum[:], r.segment.StoredLength-checksumSize); err != nil {
+		return err
+	}
+	if binary.BigEndian.Uint32(checksum[:]) != r.sum.Sum32() {
+		return ErrCorrupt
+	}
+	return nil
+}
+
+func (r *Reader) describe(err error) error {
+	switch {
+	case err == nil:
+		return nil
+	case errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF):
+		err = ErrCorrupt
+	}
+	if r.file == nil {
+		return fmt.Errorf("reading fetched map output: %w", err)
+	}
+	return fmt.Errorf("reading sorted records from %s at offset %d: %w", r.segment.Path, r.segment.Offset, err)
+}
+
+// Err returns why Next returned false, or nil at a sound end.
+func (r *Reader) Err() error { return r.err }
+
+// Close releases the file and the decompressor.
+func (r *Reader) Close() {
+	if r.decompressor != nil {
+		_ = r.decompressor.Close()
+	}
+	if r.file != nil {
+		_ = r.file.Close()
+	}
+}

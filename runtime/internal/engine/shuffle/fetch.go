@@ -1,0 +1,312 @@
+package shuffle
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"sync"
+	"time"
+
+	"github.com/howdah/howdah/runtime/internal/engine/ifile"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+)
+
+const (
+	// mapsPerRequest keeps the request line within what the ShuffleHandler accepts.
+	mapsPerRequest = 20
+	// The ApplicationMaster runs a map again after three reports, so a reduce that gets this far
+	// on one output is more likely at fault itself.
+	maxFailuresPerOutput = 12
+	// The ApplicationMaster is asked for news often at first, and less often the longer this takes.
+	slowestPoll = time.Second
+)
+
+// An Event is news of a map attempt.
+type Event struct {
+	Attempt ids.Attempt
+	Outcome Outcome
+	// Node is the URL of the shuffle service that has an Available output.
+	Node string
+}
+
+// An Outcome is what became of a map attempt.
+type Outcome int
+
+const (
+	// Available output can be fetched.
+	Available Outcome = iota
+	// Withdrawn output is gone, or never was. Another attempt will follow.
+	Withdrawn
+	// Abandoned says that the map has failed for good.
+	Abandoned
+)
+
+// A Master knows where the maps ran.
+type Master interface {
+	// MapEvents returns the events since the last call.
+	MapEvents(ctx context.Context) ([]Event, error)
+	// FetchFailed counts against a map attempt. Enough reports make the master run the map again.
+	FetchFailed(attempt ids.Attempt)
+}
+
+// Fetch returns one reduce's partition of every map, indexed by map number, each with a verified
+// checksum. It calls progress whenever it has news or has asked for some.
+func Fetch(ctx context.Context, master Master, options Options, progress func(fetched, failed int)) ([][]ifile.Segment, error) {
+	f := &fetcher{
+		Options:  options,
+		master:   master,
+		client:   newHTTPClient(options),
+		store:    &store{dirs: options.SpillDirs},
+		segments: make([][]ifile.Segment, options.Maps),
+		outputs:  map[ids.Attempt]*output{},
+		nodes:    map[string]*node{},
+		active:   map[*node]*transfer{},
+		finished: make(chan *transfer, options.Parallel),
+	}
+	f.store.free.Store(options.Memory)
+	ctx, cancel := context.WithCancel(ctx)
+	defer f.transfers.Wait()
+	defer cancel()
+
+	poll, start := time.NewTimer(0), time.Now()
+	defer poll.Stop()
+	for f.fetched < f.Maps {
+		var err error
+		select {
+		case <-ctx.Done():
+			err = context.Cause(ctx)
+		case t := <-f.finished:
+			err = f.settle(t)
+		case <-poll.C:
+			var events []Event
+			if events, err = master.MapEvents(ctx); len(events) > 0 {
+				err = f.apply(events)
+			}
+			poll.Reset(min(f.QuickestPoll+time.Since(start)/50, slowestPoll))
+		}
+		if err != nil {
+			return nil, err
+		}
+		progress(f.fetched, f.failed)
+		f.dispatch(ctx)
+	}
+	return f.segments, nil
+}
+
+// A fetcher's state belongs to the goroutine that runs Fetch. Transfers use only its options,
+// client and store.
+type fetcher struct {
+	Options
+	master Master
+	client *http.Client
+	store  *store
+
+	segments        [][]ifile.Segment
+	fetched, failed int
+	outputs         map[ids.Attempt]*output
+	nodes           map[string]*node
+	active          map[*node]*transfer
+	finished        chan *transfer
+	transfers       sync.WaitGroup
+}
+
+// An output is the result of one successful map attempt.
+type output struct {
+	attempt   ids.Attempt
+	withdrawn bool
+	// alone is set once a request for it has failed: one bad output fails a whole request.
+	alone     bool
+	failures  int
+	notBefore time.Time
+}
+
+type node struct {
+	url       string
+	waiting   []*output
+	notBefore time.Time
+	downSince time.Time
+}
+
+// A transfer is one request to one node.
+type transfer struct {
+	node     *node
+	outputs  []*output
+	cancel   context.CancelFunc
+	segments []ifile.Segment // of the first outputs
+	err      error           // of the next one
+}
+
+func (f *fetcher) apply(events []Event) error {
+	for _, event := range events {
+		switch task := event.Attempt.Task; {
+		case !task.IsMap || task.Number < 0 || task.Number >= f.Maps:
+			return fmt.Errorf("the ApplicationMaster reports %s, which is not one of the job's %d maps", event.Attempt, f.Maps)
+		case event.Outcome == Abandoned:
+			return fmt.Errorf("%s has failed, so part of this reduce's input is missing", task)
+		case event.Outcome == Withdrawn:
+			if known := f.outputs[event.Attempt]; known != nil {
+				known.withdrawn = true
+			}
+		case f.TLS != nil && !strings.HasPrefix(event.Node, "https://"):
+			return fmt.Errorf("%s is true, but the output of %s is offered at %s", tlsKey, event.Attempt, event.Node)
+		case f.outputs[event.Attempt] == nil:
+			if f.nodes[event.Node] == nil {
+				f.nodes[event.Node] = &node{url: event.Node}
+			}
+			f.outputs[event.Attempt] = &output{attempt: event.Attempt}
+			f.nodes[event.Node].waiting = append(f.nodes[event.Node].waiting, f.outputs[event.Attempt])
+		}
+	}
+	for _, t := range f.active {
+		if !slices.ContainsFunc(t.outputs, f.wanted) {
+			t.cancel() // A dead node would hold it until the timeout.
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) wanted(o *output) bool {
+	return !o.withdrawn && f.segments[o.attempt.Task.Number] == nil
+}
+
+// dispatch starts transfers on idle nodes. The map's random order spreads reduces over the nodes.
+func (f *fetcher) dispatch(ctx context.Context) {
+	now := time.Now()
+	for _, n := range f.nodes {
+		if len(f.active) == f.Parallel {
+			return
+		}
+		if f.active[n] != nil || now.Before(n.notBefore) {
+			continue
+		}
+		if outputs := f.takeBatch(n, now); len(outputs) > 0 {
+			ctx, cancel := context.WithCancel(ctx)
+			t := &transfer{node: n, outputs: outputs, cancel: cancel}
+			f.active[n] = t
+			f.transfers.Go(func() {
+				defer cancel()
+				f.run(ctx, t)
+				f.finished <- t
+			})
+		}
+	}
+}
+
+func (f *fetcher) takeBatch(n *node, now time.Time) []*output {
+	var batch []*output
+	n.waiting = slices.DeleteFunc(n.waiting, func(o *output) bool {
+		if !f.wanted(o) {
+			return true
+		}
+		if now.Before(o.notBefore) || len(batch) == mapsPerRequest || len(batch) > 0 && (o.alone || batch[0].alone) {
+			return false
+		}
+		batch = append(batch, o)
+		return true
+	})
+	return batch
+}
+
+func (f *fetcher) run(ctx context.Context, t *transfer) {
+	var remote []ids.Attempt
+	for _, o := range t.outputs {
+		if len(remote) == 0 {
+			if segment, ok := f.findLocal(t.node.url, o.attempt); ok {
+				t.segments = append(t.segments, segment)
+				continue
+			}
+		}
+		remote = append(remote, o.attempt)
+	}
+	if len(remote) > 0 {
+		segments, err := f.download(ctx, t.node.url, remote)
+		t.segments, t.err = append(t.segments, segments...), err
+	}
+}
+
+// findLocal returns a sound segment that is on this node's disks. Whatever is wrong with any other
+// comes to light when the shuffle service is asked for it.
+func (f *fetcher) findLocal(nodeURL string, attempt ids.Attempt) (ifile.Segment, bool) {
+	if parsed, err := url.Parse(nodeURL); err != nil || parsed.Hostname() != f.LocalHost {
+		return ifile.Segment{}, false
+	}
+	for _, dir := range f.LocalDirs {
+		if segment, err := servedSegment(OutputPath(dir, attempt), f.Reduce.Number); err == nil {
+			return segment, verifyInPlace(segment) == nil
+		}
+	}
+	return ifile.Segment{}, false
+}
+
+// settle takes a transfer's segments, and queues again what it did not get.
+func (f *fetcher) settle(t *transfer) error {
+	delete(f.active, t.node)
+	for i, segment := range t.segments {
+		if number := t.outputs[i].attempt.Task.Number; f.segments[number] == nil {
+			f.segments[number] = []ifile.Segment{segment}
+			f.fetched++
+		} else {
+			f.store.free.Add(int64(len(segment.Data)))
+		}
+	}
+	rest := t.outputs[len(t.segments):]
+	t.node.waiting = append(t.node.waiting, rest...)
+	if _, ok := errors.AsType[unreachableError](t.err); ok {
+		return f.settleUnreachable(t.node, t.err)
+	}
+	t.node.downSince = time.Time{}
+	if busy, ok := errors.AsType[busyError](t.err); ok {
+		t.node.notBefore = time.Now().Add(min(max(busy.wait, f.FirstDelay), f.MaxDelay))
+		return nil
+	}
+	if _, ok := errors.AsType[diskError](t.err); ok {
+		return fmt.Errorf("keeping fetched map output: %w", t.err)
+	}
+	if len(rest) == 1 {
+		return f.blame(rest[0], t.node, t.err)
+	}
+	for _, o := range rest {
+		o.alone = true
+	}
+	return nil
+}
+
+func (f *fetcher) settleUnreachable(n *node, cause error) error {
+	now := time.Now()
+	if n.downSince.IsZero() {
+		n.downSince = now
+	}
+	if now.Sub(n.downSince) < f.Grace {
+		n.notBefore = now.Add(f.FirstDelay)
+		return nil
+	}
+	for _, o := range n.waiting {
+		if now.Before(o.notBefore) {
+			continue
+		}
+		if err := f.blame(o, n, cause); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (f *fetcher) blame(o *output, n *node, cause error) error {
+	if !f.wanted(o) {
+		return nil
+	}
+	o.notBefore = time.Now().Add(min(f.FirstDelay<<o.failures, f.MaxDelay))
+	o.failures++
+	f.failed++
+	f.master.FetchFailed(o.attempt)
+	err := fmt.Errorf("fetching the output of %s from %s (try %d): %w", o.attempt, n.url, o.failures, cause)
+	if o.failures >= maxFailuresPerOutput {
+		return err
+	}
+	fmt.Fprintln(f.Log, "howdah:", err)
+	return nil
+}

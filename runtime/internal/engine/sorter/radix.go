@@ -1,0 +1,154 @@
+package sorter
+
+import (
+	"encoding/binary"
+	"math"
+	"math/bits"
+
+	"github.com/howdah/howdah/internal/wire/protocol"
+)
+
+// An entry stands for one record while it is sorted.
+type entry struct {
+	// prefix holds seven bytes of the key, then how many were left from there: 0 to 7, or
+	// prefixContinues. So prefixes compare as their keys do, and only if two are equal and
+	// continue must the keys be looked at again.
+	prefix uint64
+	offset uint32
+	// tag is the record's partition until the entries are grouped by that.
+	tag uint32
+}
+
+const (
+	prefixBytes     = 7
+	prefixContinues = 8
+	// smallRange is the size below which an insertion sort beats another pass.
+	smallRange = 24
+	maxDigit   = 11
+)
+
+// keyPrefix reads past a short key where there is room, since a loop over its bytes is mispredicted.
+func keyPrefix(key []byte) uint64 {
+	size := uint64(min(len(key), prefixContinues))
+	if cap(key) < 8 {
+		key = append(make([]byte, 0, 8), key...)
+	}
+	return binary.BigEndian.Uint64(key[:8])&^(math.MaxUint64>>(8*size)|0xff) | size
+}
+
+// A radixSort sorts entries by their records' keys, most significant bits first. It is stable.
+type radixSort struct {
+	records []byte
+	// counts is a stack of histograms, one for each level of recursion.
+	counts []uint32
+}
+
+// sort orders entries whose keys agree in their first depth bytes, and whose prefixes start there.
+// It uses spare, which is as long.
+func (s *radixSort) sort(entries, spare []entry, depth int) {
+	if len(entries) <= smallRange {
+		insertionSort(entries, entries)
+		s.breakTies(entries, spare, depth)
+		return
+	}
+	differing := differingBits(entries)
+	if differing == 0 {
+		s.breakTies(entries, spare, depth)
+		return
+	}
+
+	// The digit starts at the first bit in which the prefixes differ.
+	width := min(bits.Len(uint(len(entries))), maxDigit)
+	shift, mask := uint(max(bits.Len64(differing)-width, 0))&63, uint64(1)<<width-1
+	base := len(s.counts)
+	s.counts = append(s.counts, make([]uint32, mask+1)...)
+	ends := s.counts[base:]
+	for i := range entries {
+		ends[entries[i].prefix>>shift&mask]++
+	}
+	var total uint32
+	for digit, count := range ends {
+		ends[digit], total = total, total+count
+	}
+	for _, e := range entries {
+		at := &ends[e.prefix>>shift&mask]
+		spare[*at] = e
+		*at++
+	}
+
+	// Neighbouring small buckets are sorted as one stretch, on their way back from spare.
+	var stretch, start uint32
+	for _, end := range ends {
+		if end-start > smallRange {
+			s.finishStretch(entries[stretch:start], spare[stretch:start], depth)
+			copy(entries[start:end], spare[start:end])
+			s.sort(entries[start:end], spare[start:end], depth)
+			stretch = end
+		}
+		start = end
+	}
+	s.finishStretch(entries[stretch:], spare[stretch:], depth)
+	s.counts = s.counts[:base]
+}
+
+func (s *radixSort) finishStretch(entries, spare []entry, depth int) {
+	insertionSort(entries, spare)
+	s.breakTies(entries, spare, depth)
+}
+
+func differingBits(entries []entry) (differing uint64) {
+	first := entries[0].prefix
+	for i := range entries {
+		differing |= entries[i].prefix ^ first
+	}
+	return differing
+}
+
+// insertionSort sorts src by prefix into dst, which may be the same slice.
+func insertionSort(dst, src []entry) {
+	for i := range dst {
+		e := src[i]
+		at := i
+		for ; at > 0 && dst[at-1].prefix > e.prefix; at-- {
+			dst[at] = dst[at-1]
+		}
+		dst[at] = e
+	}
+}
+
+// breakTies sorts each run of equal prefixes by the rest of its keys.
+func (s *radixSort) breakTies(entries, spare []entry, depth int) {
+	for start := 0; start+1 < len(entries); {
+		end, prefix := start+1, entries[start].prefix
+		for end < len(entries) && entries[end].prefix == prefix {
+			end++
+		}
+		if end-start > 1 && byte(prefix) == prefixContinues {
+			s.sortTie(entries[start:end], spare[start:end], depth)
+		}
+		start = end
+	}
+}
+
+// sortTie passes over what the keys share in a loop, so that long equal keys need no deep stack.
+func (s *radixSort) sortTie(entries, spare []entry, depth int) {
+	for {
+		depth += prefixBytes
+		s.reload(entries, depth)
+		if differingBits(entries) != 0 {
+			s.sort(entries, spare, depth)
+			return
+		}
+		if byte(entries[0].prefix) != prefixContinues {
+			return
+		}
+	}
+}
+
+func (s *radixSort) reload(entries []entry, depth int) {
+	for i := range entries {
+		record := s.records[entries[i].offset:]
+		keySize, _, start := protocol.Header(record)
+		entries[i].prefix = keyPrefix(record[start+depth : start+keySize])
+	}
+}

@@ -1,0 +1,227 @@
+// Package sorter sorts records by partition and key bytes, in bounded memory.
+//
+// Every sort and merge here is stable, which is what lets a key's values reach the reducer in
+// input order whatever the size of the buffer.
+package sorter
+
+import (
+	"fmt"
+	"unsafe"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/machine/prefetch"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/ifile"
+)
+
+// SettingBufferMB is the size of the sort buffer.
+const SettingBufferMB = "mapreduce.task.io.sort.mb"
+
+// Options are the settings that sorting and merging share.
+type Options struct {
+	BufferSize int
+	// Factor is the most segments that one merge reads at once.
+	Factor int
+	// Codec compresses what goes to disk. It may be nil.
+	Codec codec.Codec
+	// Memory, if set, takes spills for as long as it has room, unless they are to be compressed.
+	Memory *ifile.Memory
+	// NewPath names a new local file.
+	NewPath func() string
+	// Advance, if set, is called now and then while records go to disk, as a sign of life.
+	Advance func()
+}
+
+// ReadOptions fills in BufferSize, Factor and Codec.
+func ReadOptions(settings formats.Settings) (Options, error) {
+	megabytes, err := settings.Int(SettingBufferMB, 256, 1, 2047)
+	if err != nil {
+		return Options{}, err
+	}
+	factor, err := settings.Int("mapreduce.task.io.sort.factor", 100, 2, 10_000)
+	if err != nil {
+		return Options{}, err
+	}
+	options := Options{BufferSize: int(megabytes) << 20, Factor: int(factor)}
+	compress, err := settings.Bool("mapreduce.map.output.compress", false)
+	if compress {
+		const key = "mapreduce.map.output.compress.codec"
+		if options.Codec, err = codec.ByName(settings.String(key, "deflate")); err != nil {
+			err = fmt.Errorf("setting %s: %w", key, err)
+		}
+	}
+	return options, err
+}
+
+const entrySize = int(unsafe.Sizeof(entry{}))
+
+// A Sorter gathers records, and spills them in sorted runs when its buffer is full.
+//
+// Records fill the buffer from the bottom and their entries from the top, so that any mix of sizes
+// uses all of it. The gap that is kept between them is the sort's spare space.
+type Sorter struct {
+	// Spilled counts the records written in sorted runs.
+	Spilled int64
+
+	options Options
+	memory  []byte
+	// entries is memory again. Those in use are entries[first:], newest first.
+	entries     []entry
+	first, used int
+	// counts holds the number of records in each partition.
+	counts []uint32
+	spills []ifile.File
+}
+
+// New returns a sorter that works in buffer until Finish.
+func New(buffer *Buffer, partitions int, options Options) (*Sorter, error) {
+	memory, err := buffer.reserve(options.BufferSize)
+	if err != nil {
+		return nil, err
+	}
+	entries := unsafe.Slice((*entry)(unsafe.Pointer(&memory[0])), len(memory)/entrySize)
+	return &Sorter{options: options, memory: memory, entries: entries, first: len(entries), counts: make([]uint32, partitions)}, nil
+}
+
+// Add copies in a whole record, of which key is part.
+func (s *Sorter) Add(partition int, record, key []byte) error {
+	if !s.fits(len(record)) {
+		return s.spillAndAdd(partition, record, key)
+	}
+	s.first--
+	s.entries[s.first] = entry{prefix: keyPrefix(key), offset: uint32(s.used), tag: uint32(partition)}
+	s.counts[partition]++
+	s.used += copy(s.memory[s.used:], record)
+	return nil
+}
+
+// AddBatch copies in the records that start a batch from the plugin, as far as they are small, whole
+// and for a partition, and fit the buffer. It returns the rest, and the size of their keys and values.
+func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
+	const framing = 3 // The target and the two sizes.
+	entries, first, counts := s.entries, s.first, s.counts[:min(len(s.counts), 128)]
+	room := len(s.memory) - s.used - 2*entrySize*(len(entries)-first)
+	at := 0
+	for at+framing <= len(batch) {
+		partition, keySize, valueSize := int(batch[at]), int(batch[at+1]), int(batch[at+2])
+		end := at + framing + keySize + valueSize
+		if room -= 2 * entrySize; partition >= len(counts) || keySize|valueSize >= 128 || end > min(len(batch), room) {
+			break
+		}
+		first--
+		entries[first] = entry{prefix: keyPrefix(batch[at+framing:][:keySize]), offset: uint32(s.used + at + 1), tag: uint32(partition)}
+		counts[partition]++
+		at = end
+	}
+	taken = at - framing*(s.first-first)
+	s.first, s.used = first, s.used+copy(s.memory[s.used:], batch[:at])
+	return batch[at:], taken
+}
+
+// fits leaves room for two entries a record.
+func (s *Sorter) fits(size int) bool {
+	return s.used+size+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory)
+}
+
+func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {
+	if s.used > 0 {
+		if err := s.spill(); err != nil {
+			return err
+		}
+	}
+	if s.fits(len(record)) {
+		return s.Add(partition, record, key)
+	}
+	s.Spilled++
+	return s.writeSpill(len(record), func(w *ifile.Writer, p int) {
+		if p == partition {
+			w.Append(record)
+		}
+	})
+}
+
+// Finish returns the spills, oldest first. There is at least one.
+func (s *Sorter) Finish() ([]ifile.File, error) {
+	if s.used > 0 || len(s.spills) == 0 {
+		if err := s.spill(); err != nil {
+			return nil, err
+		}
+	}
+	return s.spills, nil
+}
+
+func (s *Sorter) spill() error {
+	added := s.entries[s.first:]
+	grouped := s.entries[s.first-len(added) : s.first]
+	ends := s.counts
+	var total uint32
+	for partition, count := range ends {
+		ends[partition], total = total, total+count
+	}
+	for i := len(added) - 1; i >= 0; i-- {
+		at := &ends[added[i].tag]
+		grouped[*at] = added[i]
+		*at++
+	}
+
+	radix := radixSort{records: s.memory}
+	var start uint32
+	err := s.writeSpill(s.used, func(w *ifile.Writer, partition int) {
+		entries := grouped[start:ends[partition]]
+		radix.sort(entries, added[:len(entries)], 0)
+		s.write(w, entries, s.used/max(1, len(added)))
+		start = ends[partition]
+	})
+	s.Spilled += int64(len(added))
+	s.first, s.used = len(s.entries), 0
+	clear(s.counts)
+	return err
+}
+
+func (s *Sorter) writeSpill(size int, writePartition func(w *ifile.Writer, partition int)) (err error) {
+	var w *ifile.Writer
+	if s.options.Memory != nil && s.options.Codec == nil {
+		w = s.options.Memory.Create(size, len(s.counts))
+	}
+	if w == nil {
+		if w, err = ifile.Create(s.options.NewPath(), s.options.Codec); err != nil {
+			return err
+		}
+	}
+	w.Wrote = s.options.Advance
+	for partition := 0; partition < len(s.counts) && w.Err() == nil; partition++ {
+		writePartition(w, partition)
+		w.EndSegment()
+	}
+	file, err := w.Close()
+	s.spills = append(s.spills, file)
+	return err
+}
+
+// write copies out the records in sorted order. Nearly each is a cache miss, so the next few are
+// fetched while these are copied.
+func (s *Sorter) write(w *ifile.Writer, entries []entry, averageSize int) {
+	const cacheLine = 64
+	var ahead prefetch.Batch
+	base := uintptr(unsafe.Pointer(&s.memory[0]))
+	for len(entries) > 0 && w.Err() == nil {
+		some := entries[:min(len(ahead), len(entries))]
+		entries = entries[len(some):]
+		for i := range min(len(ahead), len(entries)) {
+			ahead[i] = base + uintptr(entries[i].offset)
+		}
+		ahead.Load(uintptr(min(averageSize, cacheLine)))
+		if averageSize > cacheLine {
+			for i := range ahead {
+				ahead[i] += uintptr(min(averageSize, 2*cacheLine))
+			}
+			ahead.Load(uintptr(min(max(averageSize-2*cacheLine, 0), cacheLine)))
+		}
+		for i := range some {
+			record := s.memory[some[i].offset:]
+			keySize, valueSize, start := protocol.Header(record)
+			w.Append(record[:start+keySize+valueSize])
+		}
+	}
+}

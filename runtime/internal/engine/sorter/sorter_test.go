@@ -1,0 +1,205 @@
+package sorter_test
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/ifile"
+	"github.com/howdah/howdah/runtime/internal/engine/sorter"
+)
+
+type record struct {
+	partition  int
+	key, value string
+}
+
+func newOptions(dir string, bufferSize, factor int) sorter.Options {
+	files := 0
+	return sorter.Options{BufferSize: bufferSize, Factor: factor, NewPath: func() string {
+		files++
+		return filepath.Join(dir, fmt.Sprint(files))
+	}}
+}
+
+func spill(t testing.TB, records []record, partitions int, options sorter.Options) []ifile.File {
+	t.Helper()
+	var buffer sorter.Buffer
+	defer buffer.Release()
+	s, err := sorter.New(&buffer, partitions, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	var batch []byte
+	var size, taken int
+	for _, r := range records {
+		batch, size = protocol.AppendRecord(append(batch, byte(r.partition)), r.key, r.value), size+len(r.key)+len(r.value)
+	}
+	for {
+		var some int
+		batch, some = s.AddBatch(batch)
+		if taken += some; len(batch) == 0 {
+			break
+		}
+		key, value, rest := protocol.CutRecord(batch[1:])
+		if err := s.Add(int(batch[0]), batch[1:len(batch)-len(rest)], key); err != nil {
+			t.Fatal(err)
+		}
+		batch, taken = rest, taken+len(key)+len(value)
+	}
+	if taken != size {
+		t.Errorf("counted %d bytes of keys and values, want %d", taken, size)
+	}
+	spills, err := s.Finish()
+	if err != nil {
+		t.Fatal(err)
+	}
+	return spills
+}
+
+func merge(t *testing.T, files []ifile.File, options sorter.Options) (records []record) {
+	t.Helper()
+	for partition := range files[0].Segments {
+		m, err := sorter.Merge(t.Context(), sorter.Partition(files, partition), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for m.Next() {
+			_, value, _ := protocol.CutRecord(m.Record)
+			records = append(records, record{partition, string(m.Key), string(value)})
+		}
+		m.Close()
+		if m.Err() != nil {
+			t.Fatal(m.Err())
+		}
+	}
+	return records
+}
+
+func randomRecords(random *rand.Rand, count, partitions int) []record {
+	alphabet := []string{"ab", "\x00\x01\xff", "\x00", "abcdefghijklmnopqrstuvwxyz"}[random.IntN(4)]
+	shared := strings.Repeat("p", []int{0, 0, 6, 7, 14, 200}[random.IntN(6)])
+	longest := []int{2, 9, 30}[random.IntN(3)]
+	records := make([]record, count)
+	for i := range records {
+		key := []byte(shared)
+		for range random.IntN(longest + 1) {
+			key = append(key, alphabet[random.IntN(len(alphabet))])
+		}
+		records[i] = record{random.IntN(partitions), string(key), fmt.Sprint(i)}
+		if random.IntN(3000) == 0 {
+			records[i].value += strings.Repeat("v", 300<<10)
+		}
+	}
+	return records
+}
+
+func TestSortIsStableWhateverTheBuffer(t *testing.T) {
+	for seed := range uint64(60) {
+		random := rand.New(rand.NewPCG(seed, 0))
+		partitions := 1 + random.IntN(4)
+		records := randomRecords(random, []int{0, 1, 25, 500, 12_000}[seed%5], partitions)
+		dir := t.TempDir()
+		options := newOptions(dir, []int{32 << 10, 200 << 10, 8 << 20}[random.IntN(3)], 2+random.IntN(12))
+		if seed%7 == 0 {
+			options.Codec, _ = codec.ByName("snappy")
+		}
+		spills := spill(t, records, partitions, options)
+		slices.SortStableFunc(records, func(a, b record) int {
+			return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key))
+		})
+		if !slices.Equal(merge(t, spills, options), records) {
+			t.Fatalf("seed %d: %d spills do not merge to the sorted records", seed, len(spills))
+		}
+		whole, err := sorter.MergeSpills(t.Context(), spills, filepath.Join(dir, "file.out"), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if !slices.Equal(merge(t, []ifile.File{whole}, options), records) {
+			t.Fatalf("seed %d: file.out does not hold the sorted records", seed)
+		}
+		if left, _ := os.ReadDir(dir); len(left) != 1 {
+			t.Fatalf("seed %d: left %v, want only file.out", seed, left)
+		}
+	}
+}
+
+func TestSpillsFillTheMemoryAndThenTheDisk(t *testing.T) {
+	memory, err := ifile.NewMemory(24 << 20)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer memory.Close()
+	// The segments are long enough for their pages to be given back while they are read.
+	options := newOptions(t.TempDir(), 16<<20, 10)
+	options.Memory = memory
+	random, records := rand.New(rand.NewPCG(1, 1)), make([]record, 250_000)
+	for i := range records {
+		records[i] = record{i % 2, fmt.Sprint(random.IntN(100_000)), fmt.Sprintf("%0120d", i)}
+	}
+	records[7].value = strings.Repeat("v", 3<<20)
+	spills := spill(t, records, 2, options)
+	if len(spills) != 3 || spills[0].Path != "" || spills[1].Path == "" && spills[2].Path == "" {
+		t.Errorf("of %d spills, want the first in memory and a later one on disk", len(spills))
+	}
+	slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key)) })
+	if !slices.Equal(merge(t, spills, options), records) {
+		t.Error("the spills do not merge to the sorted records")
+	}
+}
+
+func TestLongEqualKeys(t *testing.T) {
+	long := strings.Repeat("k", 4<<20)
+	records := []record{{0, long + "b", "1"}, {0, long, "2"}, {0, long + "a", "3"}, {0, long, "4"}}
+	options := newOptions(t.TempDir(), 32<<20, 10)
+	var order string
+	for _, r := range merge(t, spill(t, records, 1, options), options) {
+		order += r.value
+	}
+	if order != "2431" {
+		t.Errorf("got the order %s, want 2431", order)
+	}
+}
+
+func TestMergeStopsOnDamageOrCancellation(t *testing.T) {
+	options := newOptions(t.TempDir(), 64<<10, 2)
+	spills := spill(t, randomRecords(rand.New(rand.NewPCG(1, 1)), 20_000, 1), 1, options)
+	cancelled, cancel := context.WithCancel(t.Context())
+	cancel()
+	if _, err := sorter.Merge(cancelled, sorter.Partition(spills, 0), options); !errors.Is(err, context.Canceled) {
+		t.Errorf("a cancelled merge gave %v", err)
+	}
+
+	content, _ := os.ReadFile(spills[1].Path)
+	content[bytes.IndexAny(content, "123456789")]--
+	if err := os.WriteFile(spills[1].Path, content, 0o600); err != nil {
+		t.Fatal(err)
+	}
+	_, err := sorter.Merge(t.Context(), sorter.Partition(spills, 0), options)
+	if !errors.Is(err, ifile.ErrCorrupt) || !strings.Contains(err.Error(), spills[1].Path) {
+		t.Errorf("got %v, want damage in %s", err, spills[1].Path)
+	}
+}
+
+func BenchmarkSort(b *testing.B) {
+	random := rand.New(rand.NewPCG(1, 1))
+	records := make([]record, 500_000)
+	for i := range records {
+		records[i] = record{i % 2, fmt.Sprintf("%010x", random.Uint64()>>24), strings.Repeat("v", 88)}
+	}
+	options := newOptions(b.TempDir(), 128<<20, 10)
+	b.SetBytes(int64(100 * len(records)))
+	for b.Loop() {
+		_ = os.Remove(spill(b, records, 2, options)[0].Path)
+	}
+}

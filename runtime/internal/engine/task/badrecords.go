@@ -1,0 +1,165 @@
+package task
+
+import (
+	"bufio"
+	"cmp"
+	"context"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"slices"
+	"strconv"
+	"strings"
+	"unicode/utf8"
+
+	"github.com/howdah/howdah/internal/wire/channel"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/serde/writable"
+)
+
+// badRecords are those that a map has skipped.
+type badRecords struct {
+	// reported are those that the current plugin caught. crashes are those that killed one.
+	reported, crashes []protocol.BadRecord
+	// suspect has killed a plugin once. Only a second time shows that it was the cause.
+	suspect protocol.Position
+}
+
+type tooManyBadRecords struct{ last protocol.BadRecord }
+
+func (tooManyBadRecords) Error() string { return "too many bad records" }
+
+func (b *badRecords) add(bad protocol.BadRecord, limit int64) error {
+	if b.reported = append(b.reported, bad); int64(len(b.reported)+len(b.crashes)) > limit {
+		return tooManyBadRecords{bad}
+	}
+	return nil
+}
+
+// survive returns nil if the map should start again after this failure.
+func (b *badRecords) survive(err error, limit int64) error {
+	if excess, ok := errors.AsType[tooManyBadRecords](err); ok {
+		return overLimit(excess.last, limit)
+	}
+	f, inPlugin := errors.AsType[*pluginFailure](err)
+	if limit == 0 || !inPlugin || !f.crashed || f.cursor.Stage != channel.StageMap || f.cursor.Record == 0 {
+		return err
+	}
+	b.reported = nil
+	if b.suspect == (protocol.Position{}) {
+		b.suspect = f.position()
+		return nil
+	}
+	if f.position() != b.suspect {
+		return err // The crashes wander, so no record is to blame.
+	}
+	bad := protocol.BadRecord{Position: b.suspect, Error: f.Error()}
+	if b.crashes, b.suspect = append(b.crashes, bad), (protocol.Position{}); int64(len(b.crashes)) > limit {
+		return overLimit(bad, limit)
+	}
+	return nil
+}
+
+func overLimit(last protocol.BadRecord, limit int64) error {
+	message, stack, _ := strings.Cut(last.Error, "\n\n")
+	message += fmt.Sprintf(" (more than the %d bad records that --skip-bad-records allows)", limit)
+	return &pluginFailure{
+		Failure: protocol.Failure{Message: message, Stack: stack, Permanent: true},
+		cursor:  channel.Cursor{Stage: channel.StageMap, Split: last.Split, Record: last.Record},
+	}
+}
+
+func (b *badRecords) crashPositions() []protocol.Position { return positions(b.crashes) }
+
+// positions sorts the records, and returns where they are.
+func positions(records []protocol.BadRecord) (all []protocol.Position) {
+	slices.SortFunc(records, func(a, b protocol.BadRecord) int {
+		return cmp.Or(cmp.Compare(a.Split, b.Split), cmp.Compare(a.Record, b.Record))
+	})
+	for _, record := range records {
+		all = append(all, record.Position)
+	}
+	return all
+}
+
+// A savedRecord is one line of a file in _bad_records.
+type savedRecord struct {
+	File   string `json:"file"`
+	Offset int64  `json:"offset"`
+	Error  string `json:"error"`
+	Record string `json:"record"`
+	// Bytes holds the record as well if JSON cannot, because it is not UTF-8.
+	Bytes []byte `json:"bytes,omitempty"`
+}
+
+func (h *host) saveBadRecords(ctx context.Context) error {
+	all := slices.Concat(h.bad.reported, h.bad.crashes)
+	if len(all) == 0 {
+		return nil
+	}
+	h.status.count("MAP_SKIPPED_RECORDS", int64(len(all)))
+	total, err := h.tallyBadRecords(ctx, len(all))
+	if err != nil {
+		return err
+	}
+	if total > h.options.MaxBadRecords {
+		return h.explain(ctx, overLimit(all[len(all)-1], h.options.MaxBadRecords))
+	}
+	file, err := h.create(ctx, h.FS, commit.BadRecordsDir+"/"+h.fileStem()+".jsonl")
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriter(file)
+	lines := json.NewEncoder(buffered)
+	lines.SetEscapeHTML(false)
+	err = h.reread(ctx, positions(all), func(i int, record inputRecord) error {
+		saved := savedRecord{File: record.path, Offset: record.offset, Error: all[i].Error, Record: h.recordText(ctx, record)}
+		if !utf8.ValidString(saved.Record) {
+			saved.Bytes = []byte(saved.Record)
+		}
+		return lines.Encode(saved)
+	})
+	return errors.Join(err, buffered.Flush(), file.Close())
+}
+
+// tallyBadRecords returns the chain's total so far. Each task leaves its count in a file's name
+// before it adds up all such names, so whichever comes last sees them all.
+func (h *host) tallyBadRecords(ctx context.Context, count int) (total int64, err error) {
+	if total, err = h.Settings.Int(SettingSkippedEarlier, 0, 0, math.MaxInt64); err != nil {
+		return 0, err
+	}
+	dir := storage.Join(h.committer.Output, commit.TemporaryDir, "_bad_record_counts")
+	file, err := h.FS.Create(ctx, storage.Join(dir, fmt.Sprintf("%s=%d", h.ID.Task, count)))
+	if err == nil {
+		err = file.Close()
+	}
+	if err != nil && !errors.Is(err, fs.ErrExist) {
+		return 0, err
+	}
+	files, err := h.FS.List(ctx, dir)
+	counts := map[string]int64{}
+	for _, file := range files {
+		task, text, _ := strings.Cut(storage.Base(file.Path), "=")
+		if n, err := strconv.ParseInt(text, 10, 64); err == nil && n > counts[task] {
+			total, counts[task] = total+n-counts[task], n
+		}
+	}
+	return total, err
+}
+
+// recordText shows a record as a line, leaving out a key that is only its offset or is null.
+func (h *host) recordText(ctx context.Context, record inputRecord) string {
+	value := h.render(ctx, record.valueEncoding, record.value)
+	switch {
+	case record.format == catalog.Text || record.keyEncoding.Class == writable.NullClass:
+		return value
+	case record.valueEncoding.Class == writable.NullClass:
+		return h.render(ctx, record.keyEncoding, record.key)
+	}
+	return h.render(ctx, record.keyEncoding, record.key) + "\t" + value
+}

@@ -1,0 +1,285 @@
+// Package ipc is a client for Hadoop's RPC, with SASL, failover and retries.
+//
+//	connection: "hrpc" 09 00 df, a SASL exchange, the connection context, then calls
+//	request:    i32 length, delimited {1 kind, 2 op, 3 call ID, 4 client ID, 5 retry count}, body
+//	response:   i32 length, delimited {1 call ID, 2 status, 4 class, 5 message, 6 detail}, body
+//
+// Responses may come in any order. Under integrity or privacy, the stream after the SASL exchange
+// is cut up and carried in SASL WRAP messages, in both directions.
+package ipc
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"errors"
+	"fmt"
+	"log/slog"
+	"math"
+	mathrand "math/rand/v2"
+	"net"
+	"strings"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+)
+
+// A Server says which service to call and how to log in to it.
+type Server struct {
+	// Name is for messages, such as "the ResourceManager".
+	Name string
+	// Addresses are host:port pairs. With several, calls go to whichever is active.
+	Addresses []string
+	// AddressKey is the setting that gave the addresses, if any did. Errors name it.
+	AddressKey string
+	// Protocol is the Java name of the protocol. All of Hadoop's protobuf protocols have version 1.
+	Protocol string
+
+	// Token, if set, is the only login tried.
+	Token *security.Token
+	// TokenKind picks a token from the identity's credentials, if one is for TokenService or one
+	// of the addresses. Without such a token the login is by Kerberos, or by name.
+	TokenKind, TokenService string
+	// PrincipalKey is the setting that holds the server's Kerberos principal.
+	PrincipalKey string
+
+	// Patience bounds how long a call is retried. Zero means howdah.ipc.retry.seconds.
+	Patience time.Duration
+	// Known says that the addresses are surely right, so that even the first call waits out a restart.
+	Known bool
+}
+
+// NoRetry is the Patience of a client that tries each call once.
+const NoRetry time.Duration = -1
+
+const (
+	retryKey = "howdah.ipc.retry.seconds"
+	// Until a server has answered, a wrong address is likelier than a restart. Standby
+	// ResourceManagers do not listen, so a group gets long enough to elect one.
+	firstContactPatience      = time.Second
+	firstContactGroupPatience = 15 * time.Second
+	firstContactTimeout       = 5 * time.Second
+
+	firstPause, longestPause = 20 * time.Millisecond, 2 * time.Second
+	quietWait                = 5 * time.Second
+)
+
+// A Client calls one service over one connection, which it opens when needed. It is safe for
+// concurrent use.
+//
+// A call that meets a broken connection, a standby, safe mode or a request to retry is sent again
+// with back-off, to each address in turn. It keeps its client ID and call ID, by which the NameNode
+// (and its standby) recognise a create, rename or delete that was already done, and repeat the
+// answer. Other servers do not, so use NoRetry for their calls that must not be done twice.
+type Client struct {
+	server   Server
+	settings formats.Settings
+	identity *security.Identity
+	least    security.Protection
+	fallback bool // Whether a Kerberos client may talk to a server without security.
+
+	connectTimeout, callTimeout time.Duration
+
+	id       [16]byte
+	calls    atomic.Uint32
+	answered atomic.Bool
+	closed   context.Context
+	close    context.CancelFunc
+
+	dialing chan struct{} // Held to dial, so that waiters can give up.
+	mu      sync.Mutex
+	current int // Index of the address to use.
+	conn    *conn
+}
+
+// NewClient checks the settings and returns a client that has not yet connected.
+func NewClient(server Server, identity *security.Identity, settings formats.Settings) (*Client, error) {
+	c := &Client{server: server, settings: settings, identity: identity, dialing: make(chan struct{}, 1)}
+	if len(server.Addresses) == 0 {
+		return nil, fmt.Errorf("%s has no address: set %s", server.Name, server.AddressKey)
+	}
+	for _, address := range server.Addresses {
+		if _, port, err := net.SplitHostPort(address); err != nil || !isPort(port) {
+			return nil, fmt.Errorf("%s: want an address of the form host:port", c.describe(address))
+		}
+	}
+	var errs [5]error
+	var connectMillis, callMillis, retrySeconds int64
+	c.least, errs[0] = security.LeastProtection(settings, security.RPCProtectionKey)
+	c.fallback, errs[1] = settings.Bool(fallbackKey, false)
+	connectMillis, errs[2] = settings.Int("ipc.client.connect.timeout", 0, 0, math.MaxInt32)
+	callMillis, errs[3] = settings.Int("ipc.client.rpc-timeout.ms", 0, -1, math.MaxInt32)
+	// The NameNode remembers finished calls for ten minutes. A later retry could be done twice.
+	retrySeconds, errs[4] = settings.Int(retryKey, 300, 0, 540)
+	if err := errors.Join(errs[:]...); err != nil {
+		return nil, err
+	}
+	c.connectTimeout = time.Duration(cmp.Or(connectMillis, 20_000)) * time.Millisecond
+	c.callTimeout = time.Duration(cmp.Or(max(callMillis, 0), 120_000)) * time.Millisecond
+	c.server.Patience = cmp.Or(server.Patience, time.Duration(retrySeconds)*time.Second)
+	c.answered.Store(server.Known)
+	c.closed, c.close = context.WithCancel(context.Background())
+	_, _ = rand.Read(c.id[:]) // It never fails.
+	return c, nil
+}
+
+// Close ends the connection and fails calls in progress. It may be called more than once.
+func (c *Client) Close() error {
+	c.close()
+	c.dialing <- struct{}{}
+	defer func() { <-c.dialing }()
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.conn != nil {
+		c.conn.shutdown()
+	}
+	return nil
+}
+
+// Call calls a method through the protobuf engine. The server's refusal is a [*RemoteError], and
+// having given up on reaching it matches [ErrUnavailable].
+func (c *Client) Call(ctx context.Context, method string, request pb.Builder) (pb.Message, error) {
+	header := pb.Builder{}.String(1, method).String(2, c.server.Protocol).Uint(3, 1)
+	body, err := c.call(ctx, kindProtobuf, pb.AppendDelimited(nil, header, request))
+	if err != nil {
+		return pb.Message{}, err
+	}
+	reply, _ := pb.CutDelimited(body)
+	if err := reply.Err(); err != nil {
+		return pb.Message{}, fmt.Errorf("the reply of %s to %s: %w", c.server.Name, method, err)
+	}
+	return reply, nil
+}
+
+func (c *Client) call(ctx context.Context, kind int64, body []byte) ([]byte, error) {
+	ctx, cancel := context.WithCancelCause(ctx)
+	defer cancel(nil)
+	defer context.AfterFunc(c.closed, func() { cancel(net.ErrClosed) })()
+
+	callID := int32((c.calls.Add(1) - 1) & math.MaxInt32)
+	start, pause, warned := time.Now(), firstPause, false
+	failures := make([]error, len(c.server.Addresses))
+	for try := 0; ; try++ {
+		conn, index, err := c.connect(ctx)
+		if err == nil {
+			var reply []byte
+			if reply, err = conn.call(ctx, callID, requestFrame(kind, callID, c.id[:], int32(try), body), c.callTimeout); err == nil {
+				return reply, nil
+			}
+		}
+		if ctx.Err() != nil {
+			return nil, context.Cause(ctx)
+		}
+		remedy := remedyFor(err)
+		if remedy == giveUp {
+			if remote, ok := errors.AsType[*RemoteError](err); ok && conn != nil && !remote.Fatal && remote.Detail != DetailNoSuchProtocol {
+				return nil, err
+			}
+			return nil, fmt.Errorf("%s: %w", c.describe(c.server.Addresses[index]), err)
+		}
+		failures[index] = err
+		if remedy == tryNext {
+			c.leave(index, conn)
+			if (try+1)%len(failures) != 0 {
+				continue
+			}
+		}
+		if time.Since(start)+pause > c.patience() {
+			return nil, c.unavailable(failures, time.Since(start))
+		}
+		if !warned && time.Since(start) > quietWait {
+			warned = true
+			slog.WarnContext(ctx, fmt.Sprintf("waiting up to %s for %s", c.patience(), c.describe(strings.Join(c.server.Addresses, ", "))), "reason", err.Error())
+		}
+		if err := Sleep(ctx, pause/2+mathrand.N(pause/2)); err != nil {
+			return nil, err
+		}
+		pause = min(2*pause, longestPause)
+	}
+}
+
+// Sleep waits for d, or until ctx ends.
+func Sleep(ctx context.Context, d time.Duration) error {
+	select {
+	case <-time.After(d):
+		return nil
+	case <-ctx.Done():
+		return context.Cause(ctx)
+	}
+}
+
+func (c *Client) patience() time.Duration {
+	switch {
+	case c.answered.Load():
+		return c.server.Patience
+	case len(c.server.Addresses) > 1:
+		return min(c.server.Patience, firstContactGroupPatience)
+	}
+	return min(c.server.Patience, firstContactPatience)
+}
+
+// connect returns the connection in use, or dials the current address.
+func (c *Client) connect(ctx context.Context) (*conn, int, error) {
+	select {
+	case c.dialing <- struct{}{}:
+		defer func() { <-c.dialing }()
+	case <-ctx.Done():
+		return nil, 0, context.Cause(ctx)
+	}
+	c.mu.Lock()
+	conn, index := c.conn, c.current
+	c.mu.Unlock()
+	switch {
+	case c.closed.Err() != nil:
+		return nil, index, net.ErrClosed
+	case conn != nil && conn.alive():
+		return conn, index, nil
+	}
+	conn, err := c.dial(ctx, c.server.Addresses[index])
+	if err != nil {
+		return nil, index, err
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	c.conn, c.current = conn, index
+	return conn, index, nil
+}
+
+// leave moves on from an address that failed, unless another call has moved on or reconnected.
+func (c *Client) leave(index int, failed *conn) {
+	if failed != nil {
+		failed.shutdown()
+	}
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	if c.current == index && (c.conn == nil || !c.conn.alive()) {
+		c.current = (index + 1) % len(c.server.Addresses)
+	}
+}
+
+func (c *Client) describe(address string) string {
+	if c.server.AddressKey == "" {
+		return c.server.Name + " at " + address
+	}
+	return fmt.Sprintf("%s at %s (%s)", c.server.Name, address, c.server.AddressKey)
+}
+
+func (c *Client) unavailable(failures []error, waited time.Duration) error {
+	var cause error
+	for _, err := range failures {
+		if cause == nil {
+			cause = err
+		} else if err != nil {
+			cause = fmt.Errorf("%w; %w", cause, err)
+		}
+	}
+	server := c.describe(strings.Join(c.server.Addresses, ", "))
+	if waited < quietWait || !c.answered.Load() {
+		return fmt.Errorf("%s is %w: %w", server, ErrUnavailable, cause)
+	}
+	return fmt.Errorf("%s is still %w after %s: %w", server, ErrUnavailable, waited.Round(time.Second), cause)
+}

@@ -1,0 +1,216 @@
+package ipc
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"os"
+	"strings"
+	"time"
+
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+)
+
+const (
+	fallbackKey = "ipc.client.fallback-to-simple-auth-allowed"
+	// Even a client without credentials asks for SASL. The server answers that at once, however
+	// long its queue of calls, so a wrong port shows quickly.
+	preamble = "hrpc\x09\x00\xdf"
+
+	methodSimple, methodToken, methodKerberos = "SIMPLE", "TOKEN", "KERBEROS"
+)
+
+// An offer is one way to log in that a server accepts.
+type offer struct {
+	method, mechanism, protocol, serverID string
+	challenge                             []byte
+	echo                                  pb.Builder // The offer without its challenge, to choose it.
+}
+
+func parseOffer(m pb.Message) offer {
+	o := offer{method: m.String(1), mechanism: m.String(2), protocol: m.String(3), serverID: m.String(4), challenge: m.Bytes(5)}
+	// The server compares whole messages, so an empty field differs from an absent one.
+	o.echo = pb.Builder{}.String(1, o.method).String(2, o.mechanism)
+	if m.Has(3) {
+		o.echo = o.echo.String(3, o.protocol)
+	}
+	if m.Has(4) {
+		o.echo = o.echo.String(4, o.serverID)
+	}
+	return o
+}
+
+// A handshake takes a new socket to where calls can be sent.
+type handshake struct {
+	*Client
+	address string
+	socket  net.Conn
+	in      *bufio.Reader
+	timeout time.Duration
+}
+
+func (c *Client) dial(ctx context.Context, address string) (*conn, error) {
+	timeout := c.connectTimeout
+	if !c.answered.Load() && c.settings.String("ipc.client.connect.timeout", "") == "" {
+		timeout = firstContactTimeout
+	}
+	socket, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
+	if err != nil {
+		return nil, linkError{err}
+	}
+	defer context.AfterFunc(ctx, func() { socket.Close() })()
+	h := handshake{Client: c, address: address, socket: socket, in: bufio.NewReader(socket), timeout: timeout}
+	stream, err := h.run(ctx)
+	if err != nil {
+		socket.Close()
+		return nil, err
+	}
+	return newConn(socket, stream), nil
+}
+
+func (h *handshake) run(ctx context.Context) (io.ReadWriter, error) {
+	greeting, err := h.exchange(append([]byte(preamble), saslFrame(saslMessage(saslNegotiate))...))
+	if err != nil {
+		return nil, err
+	}
+	h.answered.Store(true)
+	h.timeout = h.connectTimeout
+	offers := map[string]offer{}
+	for _, m := range greeting.Messages(4) {
+		o := parseOffer(m)
+		offers[o.method] = o
+	}
+	if greeting.Int(2) == saslSuccess { // The server has no SASL, and has already dropped it.
+		offers = map[string]offer{methodSimple: {method: methodSimple}}
+	}
+	chosen, mechanism, err := h.choose(ctx, offers)
+	if err != nil {
+		return nil, err
+	}
+	var stream io.ReadWriter = struct {
+		io.Reader
+		io.Writer
+	}{h.in, h.socket}
+	var opening []byte
+	if mechanism != nil {
+		layer, err := h.authenticate(chosen, mechanism)
+		if err != nil {
+			return nil, explainRefusal(err, chosen)
+		}
+		if layer != nil {
+			stream = &wrappedStream{r: h.in, w: h.socket, layer: layer}
+		}
+	} else if chosen.echo != nil {
+		opening = saslFrame(saslMessage(saslInitiate).Message(4, chosen.echo)) // It gets no reply.
+	}
+	opening = append(opening, requestFrame(kindProtobuf, contextCallID, h.id[:], -1, pb.AppendDelimited(nil, h.context(chosen.method)))...)
+	if _, err := stream.Write(opening); err != nil {
+		return nil, linkError{err}
+	}
+	if err := h.socket.SetDeadline(time.Time{}); err != nil {
+		return nil, linkError{err}
+	}
+	return stream, nil
+}
+
+func (h *handshake) exchange(frame []byte) (pb.Message, error) {
+	err := h.socket.SetDeadline(time.Now().Add(h.timeout))
+	if err == nil {
+		_, err = h.socket.Write(frame)
+	}
+	if err != nil {
+		return pb.Message{}, linkError{err}
+	}
+	reply, err := readSASL(h.in)
+	if errors.Is(err, os.ErrDeadlineExceeded) {
+		err = linkError{fmt.Errorf("%s accepted the connection but sent no Hadoop RPC reply within %s (ipc.client.connect.timeout)", h.address, h.timeout)}
+	}
+	return reply, err
+}
+
+// choose picks a way to log in. The mechanism is nil for a login by name alone.
+func (h *handshake) choose(ctx context.Context, offers map[string]offer) (offer, security.Mechanism, error) {
+	token := h.Token(ctx)
+	if o, ok := offers[methodToken]; ok && token != nil {
+		if o.mechanism != "DIGEST-MD5" {
+			return o, nil, fmt.Errorf("it checks tokens with %q (hadoop.security.sasl.mechanism), and only DIGEST-MD5 is supported", o.mechanism)
+		}
+		return o, security.NewDigest(*token, o.protocol, o.serverID, h.least), nil
+	}
+	if o, ok := offers[methodKerberos]; ok && h.server.Token == nil {
+		if err := h.identity.CanUseKerberos(); err != nil {
+			return o, nil, fmt.Errorf("it requires Kerberos or a token: %w", err)
+		}
+		principal, err := h.serverPrincipal(ctx, o)
+		if err != nil {
+			return o, nil, err
+		}
+		mechanism, err := h.identity.NewGSSAPI(ctx, principal, h.least)
+		return o, mechanism, err
+	}
+	o, ok := offers[methodSimple]
+	switch {
+	case !ok:
+		return o, nil, errors.New("it requires a token, and we have none for it")
+	case (h.identity.Secure() || h.server.Token != nil) && h.least > security.Authentication:
+		return o, nil, fmt.Errorf("it has no security, but %s asks for %s", security.RPCProtectionKey, h.least)
+	case h.identity.Secure() && !h.fallback:
+		return o, nil, fmt.Errorf("it has no security, but hadoop.security.authentication is kerberos: if that is expected, set %s=true", fallbackKey)
+	}
+	return o, nil, nil
+}
+
+func (h *handshake) authenticate(chosen offer, mechanism security.Mechanism) (security.Layer, error) {
+	token, err := mechanism.Step(chosen.challenge)
+	message := saslMessage(saslInitiate).Bytes(3, token).Message(4, chosen.echo)
+	for round := 0; err == nil && round < 4; round++ {
+		var reply pb.Message
+		if reply, err = h.exchange(saslFrame(message)); err != nil {
+			break
+		}
+		state := reply.Int(2)
+		if state == saslChallenge || len(reply.Bytes(3)) > 0 {
+			token, err = mechanism.Step(reply.Bytes(3))
+		}
+		if state == saslSuccess && err == nil {
+			return mechanism.Finish()
+		}
+		message = saslMessage(saslResponse).Bytes(3, token)
+	}
+	if err == nil {
+		err = errors.New("the SASL exchange does not end")
+	}
+	return nil, err
+}
+
+// context returns the connection context. A token says who we are by itself, and Kerberos who
+// logged in.
+func (h *handshake) context(method string) pb.Builder {
+	var user pb.Builder
+	if method != methodToken {
+		user = user.String(1, h.identity.Name())
+	}
+	if realName := h.identity.RealName(); method == methodSimple && realName != "" {
+		user = user.String(2, realName)
+	}
+	return pb.Builder{}.Message(2, user).String(3, h.server.Protocol)
+}
+
+// explainRefusal adds what to do to a server's refusal of a login.
+func explainRefusal(err error, chosen offer) error {
+	remote, ok := errors.AsType[*RemoteError](err)
+	switch {
+	case !ok || remedyFor(err) != giveUp:
+		return err
+	case chosen.method == methodToken:
+		return fmt.Errorf("it refused our token, which may have expired or been cancelled: %w", err)
+	case strings.Contains(remote.Message, "Clock skew"):
+		return fmt.Errorf("clock skew: set this machine's clock to agree with the server's: %w", err)
+	}
+	return fmt.Errorf("it refused our Kerberos ticket: check that this machine's clock agrees with the server's, and that the server's keytab for %s/%s is current: %w",
+		chosen.protocol, chosen.serverID, err)
+}

@@ -1,0 +1,116 @@
+// Package local runs a job's tasks in this process, on every core.
+package local
+
+import (
+	"bytes"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"runtime"
+
+	"github.com/KimMachineGun/automemlimit/memlimit"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/ifile"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/scratch"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+// settingMemoryMB is how much map output stays in memory. The rest goes to disk.
+const settingMemoryMB = "howdah.local.memory.mb"
+
+// defaultMemoryMB keeps a sort on two cores, with both buffers full, within 1.5 GiB. It leaves most
+// of a small machine or container to the tasks.
+func defaultMemoryMB() int64 {
+	limit, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)() // If it is unknown, use the disk.
+	return int64(min(896, limit>>20/4))
+}
+
+// A Runner runs jobs here. Like Hadoop's local runner, it gives each task one attempt.
+type Runner struct {
+	FS     storage.FileSystem
+	Source boundary.Source
+	// Log takes what the job prints. It must be safe for concurrent use.
+	Log io.Writer
+}
+
+// ScratchRoot returns the folder below which runs keep their staging files and spills.
+func ScratchRoot(settings formats.Settings) string {
+	return settings.String("howdah.local.dir", os.TempDir())
+}
+
+// Workers returns how many maps, and how many reduces, run at once.
+func Workers(settings formats.Settings) (maps, reduces int, err error) {
+	cores := int64(runtime.GOMAXPROCS(0))
+	m, mapErr := settings.Int("mapreduce.local.map.tasks.maximum", cores, 1, 4096)
+	r, reduceErr := settings.Int("mapreduce.local.reduce.tasks.maximum", cores, 1, 4096)
+	return int(m), int(r), errors.Join(mapErr, reduceErr)
+}
+
+// Submit implements [runner.Runner].
+func (r Runner) Submit(ctx context.Context, submission runner.Submission) (runner.Running, error) {
+	j := &job{Runner: r, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
+	submission.Conf.Set("mapreduce.job.id", j.id.String())
+	j.settings = submission.Conf.Settings()
+	reducers, countErr := j.settings.Int(protocol.SettingReducers, 1, 0, protocol.MaxReducers)
+	markSuccess, markErr := j.settings.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
+	memoryMB, memoryErr := j.settings.Int(settingMemoryMB, defaultMemoryMB(), 0, 1<<20)
+	var err error
+	j.mapWorkers, j.reduceWorkers, err = Workers(j.settings)
+	if err := errors.Join(err, countErr, markErr, memoryErr); err != nil {
+		return nil, err
+	}
+	j.committer = commit.Committer{FS: r.FS, Output: j.settings[task.SettingOutputDir], OmitSuccess: !markSuccess}
+	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, reducers)
+
+	if j.dir, err = scratch.New(ScratchRoot(j.settings), j.id.String()); err != nil {
+		return nil, fmt.Errorf("making the job's working folder; set howdah.local.dir to put it elsewhere: %w", err)
+	}
+	if err = j.stage(ctx, submission); err == nil {
+		if j.memory, err = ifile.NewMemory(int(memoryMB) << 20); err != nil {
+			err = fmt.Errorf("reserving %d MiB for map output; lower %s: %w", memoryMB, settingMemoryMB, err)
+		}
+	}
+	if err != nil {
+		return nil, errors.Join(err, j.committer.AbortJob(ctx), j.dir.Remove())
+	}
+	ctx, j.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	go j.run(ctx)
+	return j, nil
+}
+
+// stage lays out the job's folder as Hadoop's submitter does, and sets up the output.
+func (j *job) stage(ctx context.Context, submission runner.Submission) error {
+	if err := j.committer.SetupJob(ctx); err != nil {
+		return err
+	}
+	if storage.IsLocal(j.committer.Output) {
+		if err := j.dir.Watch(j.committer.Output); err != nil {
+			return err
+		}
+	}
+	var splits []byte
+	splits, _, j.splitOffsets = jobsplit.Encode(submission.Maps, 0)
+	var xml bytes.Buffer
+	return errors.Join(
+		submission.Conf.WriteXML(&xml),
+		os.WriteFile(j.path("job.xml"), xml.Bytes(), 0o600),
+		os.WriteFile(j.path("job.split"), splits, 0o600),
+		PlaceSideFiles(ctx, j.FS, submission.Files, j.path(workFolder)),
+	)
+}
+
+const workFolder = "work"
+
+func (j *job) path(name string) string { return filepath.Join(j.dir.Path(), name) }

@@ -1,0 +1,132 @@
+// Package yarn runs jobs on a YARN cluster, and follows and controls them there.
+//
+// Hadoop's own MRAppMaster schedules, retries and commits each job. This package stages the job so
+// that the ApplicationMaster starts howdah in each task's container: see package container.
+package yarn
+
+import (
+	"cmp"
+	"context"
+	"slices"
+	"time"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+// A Cluster is one user's view of a cluster. It is safe for concurrent use. Each operation opens
+// and closes its own connections, so there is nothing to close.
+type Cluster struct {
+	fs       *storage.Storage
+	settings formats.Settings
+	user     *security.Identity
+	rm       ipc.Server
+	// slowestPoll bounds the time between two looks at a running job.
+	slowestPoll time.Duration
+	// killPatience is how long an ApplicationMaster gets to stop its job before YARN stops both.
+	killPatience time.Duration
+}
+
+// NewCluster checks the settings and logs in, but contacts no server.
+func NewCluster(fs *storage.Storage, settings formats.Settings) (*Cluster, error) {
+	read := settingReader{Settings: settings}
+	c := &Cluster{
+		fs: fs, settings: settings,
+		slowestPoll:  read.millis("mapreduce.client.progressmonitor.pollinterval", time.Second),
+		killPatience: read.millis("yarn.app.mapreduce.am.hard-kill-timeout-ms", 10*time.Second),
+	}
+	var err error
+	if c.rm, err = resourceManagerServer(settings); err != nil {
+		return nil, err
+	}
+	c.rm.Patience = read.millis(rmPatienceKey, 15*time.Minute)
+	c.user, err = security.Login(settings)
+	return c, cmp.Or(read.err, err)
+}
+
+// A session holds the connections of one operation. It is for one goroutine.
+type session struct {
+	*Cluster
+	rm      yarnrpc.ResourceManager
+	clients []*ipc.Client
+}
+
+// connect starts a session. A ResourceManager that is known to exist is waited for from the start.
+func (c *Cluster) connect(known bool) (*session, error) {
+	s, server := &session{Cluster: c}, c.rm
+	server.Known = known
+	client, err := s.open(server)
+	s.rm = yarnrpc.ResourceManager{Caller: client}
+	return s, err
+}
+
+func (s *session) open(server ipc.Server) (*ipc.Client, error) {
+	client, err := ipc.NewClient(server, s.user, s.settings)
+	if err == nil {
+		s.clients = append(s.clients, client)
+	}
+	return client, err
+}
+
+func (s *session) close() {
+	for _, client := range s.clients {
+		_ = client.Close()
+	}
+}
+
+// Status describes a job on a cluster.
+type Status struct {
+	runner.Status
+	ID                ids.Job
+	Name, User, Queue string
+	Start, Finish     time.Time
+}
+
+// Ended reports whether the state is final.
+func (s Status) Ended() bool { return s.State != runner.StatePrep && s.State != runner.StateRunning }
+
+// List describes the MapReduce jobs that have not ended, or all that YARN remembers, oldest first.
+// It asks only the ResourceManager, so it gives no counters and only rough progress.
+func (c *Cluster) List(ctx context.Context, all bool) ([]Status, error) {
+	s, err := c.connect(false)
+	if err != nil {
+		return nil, err
+	}
+	defer s.close()
+	reports, err := s.rm.Reports(ctx, all)
+	slices.SortFunc(reports, func(a, b yarnrpc.Report) int { return cmp.Or(a.Start.Compare(b.Start), a.ID.Number-b.ID.Number) })
+	var statuses []Status
+	for _, report := range reports {
+		statuses = append(statuses, statusOf(report))
+	}
+	return statuses, err
+}
+
+// statusOf is as much as the ResourceManager knows.
+func statusOf(report yarnrpc.Report) Status {
+	status := Status{ID: report.ID, Name: report.Name, User: report.User, Queue: report.Queue, Start: report.Start, Finish: report.Finish}
+	if report.TrackingURL != "N/A" {
+		status.TrackingURL = report.TrackingURL
+	}
+	switch {
+	case report.State < yarnrpc.Running:
+		status.State = runner.StatePrep
+	case report.State == yarnrpc.Running:
+		// Of the one figure, setup counts for 0.05, and maps and reduces for 0.45 each.
+		status.State = runner.StateRunning
+		status.MapProgress = min(max((report.Progress-0.05)/0.45, 0), 1)
+		status.ReduceProgress = min(max((report.Progress-0.5)/0.45, 0), 1)
+	case report.State == yarnrpc.Finished && report.Outcome == yarnrpc.OutcomeSucceeded:
+		status.State, status.MapProgress, status.ReduceProgress = runner.StateSucceeded, 1, 1
+	case report.State == yarnrpc.Killed || report.Outcome == yarnrpc.OutcomeKilled:
+		status.State, status.Failure = runner.StateKilled, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job was killed")
+	default:
+		status.State, status.Failure = runner.StateFailed, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job failed")
+	}
+	return status
+}

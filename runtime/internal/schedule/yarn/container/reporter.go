@@ -1,0 +1,164 @@
+package container
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"math"
+	"sync"
+	"time"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
+)
+
+// hangGrace is how long a task has to notice that it hangs and to collect the user's stack, before
+// the ApplicationMaster's own timeout is left to run.
+const hangGrace = time.Minute
+
+// A line is the part of [umbilical.Client] that a running attempt uses.
+type line interface {
+	Update(ctx context.Context, status umbilical.Status) error
+	Ping(ctx context.Context) error
+	AwaitCommit(ctx context.Context) error
+	MapEvents(ctx context.Context, from int) ([]shuffle.Event, error)
+}
+
+// A reporter is the [task.Umbilical] and the [shuffle.Master] of an attempt on YARN.
+type reporter struct {
+	line
+	interval, timeout      time.Duration
+	maxCounters, maxGroups int64
+	urgent                 chan struct{}
+	eventsSeen             int
+
+	mu       sync.Mutex
+	status   umbilical.Status
+	reported time.Time
+}
+
+func newReporter(l line, isMap bool, settings formats.Settings) (*reporter, error) {
+	r := &reporter{line: l, urgent: make(chan struct{}, 1), reported: time.Now()}
+	r.status.Phase = string(task.PhaseShuffle)
+	if isMap {
+		r.status.Phase = string(task.PhaseMap)
+	}
+	var errs [4]error
+	var timeout, interval int64
+	timeout, errs[0] = settings.Int("mapreduce.task.timeout", 600_000, math.MinInt32, math.MaxInt64/int64(time.Second))
+	interval, errs[1] = settings.Int("mapreduce.task.progress-report.interval", 3000, 1, math.MaxInt32)
+	r.maxCounters, errs[2] = settings.Int("mapreduce.job.counters.max", 120, 0, math.MaxInt32)
+	r.maxGroups, errs[3] = settings.Int("mapreduce.job.counters.groups.max", 50, 0, math.MaxInt32)
+	r.interval, r.timeout = time.Duration(interval)*time.Millisecond, time.Duration(timeout)*time.Millisecond
+	if r.timeout > 0 {
+		r.interval = min(r.interval, r.timeout/4)
+	}
+	return r, cmp.Or(errs[:]...)
+}
+
+func (r *reporter) Report(status task.Status) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.reported = time.Now()
+	if string(status.Phase) != r.status.Phase {
+		r.endPhase()
+		r.hurry()
+	}
+	r.status.Phase, r.status.Progress, r.status.Message, r.status.Counters = string(status.Phase), status.Progress, status.Message, status.Counters
+}
+
+func (r *reporter) endPhase() {
+	switch task.Phase(r.status.Phase) {
+	case task.PhaseMap:
+		r.status.MapEnd = time.Now()
+	case task.PhaseShuffle:
+		r.status.ShuffleEnd, r.status.SortEnd = time.Now(), time.Now()
+	case task.PhaseSort:
+		r.status.SortEnd = time.Now()
+	}
+}
+
+func (r *reporter) hurry() {
+	select {
+	case r.urgent <- struct{}{}:
+	default:
+	}
+}
+
+func (r *reporter) FetchFailed(attempt ids.Attempt) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	r.status.FailedFetches = append(r.status.FailedFetches, attempt)
+	r.hurry()
+}
+
+func (r *reporter) MapEvents(ctx context.Context) ([]shuffle.Event, error) {
+	events, err := r.line.MapEvents(ctx, r.eventsSeen)
+	r.eventsSeen += len(events)
+	return events, err
+}
+
+// beat sends statuses until stop is closed or one fails. It goes on through a hang, so that the
+// task's own check, which can show the user's stack, comes before the ApplicationMaster's.
+func (r *reporter) beat(ctx context.Context, stop <-chan struct{}) error {
+	ticker := time.NewTicker(r.interval)
+	defer ticker.Stop()
+	for {
+		// Nothing is sent at the start: an attempt with no progress yet would look so slow that the
+		// ApplicationMaster would start a second one.
+		select {
+		case <-stop:
+			return nil
+		case <-ticker.C:
+		case <-r.urgent:
+		}
+		status, silence := r.take()
+		var err error
+		if r.timeout > 0 && silence > r.timeout+hangGrace {
+			err = r.Ping(ctx)
+		} else {
+			err = r.send(ctx, status)
+		}
+		if err != nil {
+			return err
+		}
+	}
+}
+
+// take returns the latest status, with the failed fetches that have not been sent, and its age.
+func (r *reporter) take() (umbilical.Status, time.Duration) {
+	r.mu.Lock()
+	defer r.mu.Unlock()
+	status := r.status
+	r.status.FailedFetches = nil
+	return status, time.Since(r.reported)
+}
+
+// finish sends the last status, with more counters.
+func (r *reporter) finish(ctx context.Context, more counters.Set) error {
+	r.mu.Lock()
+	r.endPhase()
+	r.mu.Unlock()
+	status, _ := r.take()
+	more.AddAll(status.Counters)
+	status.Counters, status.Progress = more, 1
+	return r.send(ctx, status)
+}
+
+func (r *reporter) send(ctx context.Context, status umbilical.Status) error {
+	// The ApplicationMaster would drop the connection without a word to the user.
+	if names, groups := umbilical.CountNamed(status.Counters); int64(names) > r.maxCounters || int64(groups) > r.maxGroups {
+		return permanent{fmt.Errorf("the task has %d counters in %d groups, and the cluster allows %d in %d (mapreduce.job.counters.max, mapreduce.job.counters.groups.max)",
+			names, groups, r.maxCounters, r.maxGroups)}
+	}
+	return r.Update(ctx, status)
+}
+
+// permanent marks a failure that no retry can mend.
+type permanent struct{ error }
+
+func (permanent) Is(target error) bool { return target == task.ErrPermanent }

@@ -1,0 +1,96 @@
+package yarn
+
+import (
+	"context"
+	"fmt"
+	"net/url"
+	"regexp"
+	"strconv"
+	"strings"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+func localFile(link string, info formats.FileInfo) yarnrpc.LocalFile {
+	authority, path := hdfs.Split(info.Path)
+	return yarnrpc.LocalFile{Link: link, URL: &url.URL{Scheme: "hdfs", Host: authority, Path: path}, Size: info.Size, ModTime: info.ModTime}
+}
+
+// setDistributedCache tells the ApplicationMaster which files each task's container needs.
+func setDistributedCache(c *conf.Configuration, files []yarnrpc.LocalFile) {
+	for key, archive := range map[string]bool{"mapreduce.job.cache.files": false, "mapreduce.job.cache.archives": true} {
+		lists := map[string][]string{"": nil, ".timestamps": nil, ".filesizes": nil, ".visibilities": nil}
+		for _, file := range files {
+			if file.Archive != archive {
+				continue
+			}
+			uri := strings.NewReplacer(",", "%2C", "$", "%24").Replace(file.URL.String()) + "#" + file.Link
+			for suffix, item := range map[string]string{
+				"": uri, ".timestamps": strconv.FormatInt(file.ModTime.UnixMilli(), 10), ".filesizes": strconv.FormatInt(file.Size, 10),
+				".visibilities": "false", // private to the user
+			} {
+				lists[suffix] = append(lists[suffix], item)
+			}
+		}
+		for suffix, list := range lists {
+			if c.Unset(key + suffix); len(list) > 0 {
+				c.Set(key+suffix, strings.Join(list, ","))
+			}
+		}
+	}
+}
+
+var (
+	// The NodeManager writes a file's name into a shell script, where only these are surely text.
+	plainNamePattern = regexp.MustCompile(`^\w[\w.+=@-]*$`)
+	// It knows how to unpack an archive by this much of its name.
+	suffixPattern = regexp.MustCompile(`(?i)(\.tar)?\.\w+$`)
+)
+
+// stageSideFile returns a side file where a NodeManager can fetch it: where it is, or else as a copy
+// at path, with an archive's suffix added.
+func (s *stage) stageSideFile(ctx context.Context, from storage.FileSystem, file runner.SideFile, path string) (formats.FileInfo, error) {
+	if !storage.IsLocal(file.Path) && plainNamePattern.MatchString(storage.Base(file.Path)) {
+		return from.Stat(ctx, file.Path)
+	}
+	if file.Archive {
+		path += suffixPattern.FindString(file.Path)
+	}
+	content, err := from.Open(ctx, file.Path, 0)
+	if err != nil {
+		return formats.FileInfo{}, err
+	}
+	defer content.Close()
+	return s.write(ctx, path, content)
+}
+
+// frameworkArchive finds the MapReduce release that the site keeps on HDFS, if it does. Only the
+// ApplicationMaster needs it.
+func (c *Cluster) frameworkArchive(ctx context.Context) ([]yarnrpc.LocalFile, error) {
+	value := c.settings.String(frameworkKey, "")
+	if value == "" {
+		return nil, nil
+	}
+	path, link, _ := strings.Cut(value, "#")
+	path, err := storage.Qualify(path, c.settings)
+	if err != nil {
+		return nil, fmt.Errorf("setting %s: %w", frameworkKey, err)
+	} else if storage.IsLocal(path) {
+		return nil, fmt.Errorf("setting %s is %q: want a path on HDFS", frameworkKey, value)
+	}
+	info, err := c.fs.Stat(ctx, path)
+	if err != nil {
+		return nil, fmt.Errorf("setting %s: %w", frameworkKey, err)
+	}
+	if link == "" {
+		link = storage.Base(path)
+	}
+	file := localFile(link, info)
+	file.Archive, file.Shared = true, true
+	return []yarnrpc.LocalFile{file}, nil
+}

@@ -1,0 +1,289 @@
+package yarn
+
+import (
+	"cmp"
+	"context"
+	"crypto/rand"
+	"encoding/json"
+	"errors"
+	"fmt"
+	"io"
+	"iter"
+	"net"
+	"net/http"
+	"net/url"
+	"slices"
+	"strings"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/gobuild"
+	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+const (
+	checkTimeout, probeTimeout = 30 * time.Second, 5 * time.Second
+	mostNodesProbed            = 10
+)
+
+// A Finding is the result of one check.
+type Finding struct {
+	Subject string
+	// Detail says what was found or, if Faulty or Doubtful, what is wrong and how to mend it.
+	Detail string
+	// Faulty says that jobs cannot run. Doubtful says that they may, but with some loss or risk.
+	Faulty, Doubtful bool
+}
+
+// A doubt is an error that need not stop jobs.
+type doubt struct{ error }
+
+// Diagnose checks, in turn, all that a job depends on. It passes over a check that an earlier fault
+// has made pointless. All that it leaves behind is the user's staging area.
+func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		d := &doctor{fs: fs, conf: c.Clone()}
+		defer d.close()
+		listening := true
+		check := func(subject string, run func(context.Context) (string, error)) bool {
+			if !listening || ctx.Err() != nil {
+				return false
+			}
+			detail, err := run(ctx)
+			finding := Finding{Subject: subject, Detail: detail}
+			if err != nil {
+				_, finding.Doubtful = errors.AsType[doubt](err)
+				finding.Detail, finding.Faulty = err.Error(), !finding.Doubtful
+			}
+			listening = ctx.Err() == nil && yield(finding)
+			return !finding.Faulty
+		}
+		if !check("configuration", d.configuration) || !check("login", bounded(d.login)) {
+			return
+		}
+		check("HDFS", bounded(d.hdfs))
+		if check("ResourceManager", bounded(d.resourceManager)) {
+			check("queue", bounded(d.queue))
+			check("containers", bounded(d.containers))
+			check("shuffle service", bounded(d.shuffle))
+		}
+		check("history server", bounded(d.history))
+		check("task host", d.host)
+	}
+}
+
+func bounded(check func(context.Context) (string, error)) func(context.Context) (string, error) {
+	return func(ctx context.Context) (string, error) {
+		ctx, cancel := context.WithTimeoutCause(ctx, checkTimeout, fmt.Errorf("no answer within %s", checkTimeout))
+		defer cancel()
+		return check(ctx)
+	}
+}
+
+// A doctor holds what earlier checks have found for later ones.
+type doctor struct {
+	fs      *storage.Storage
+	conf    *conf.Configuration
+	session *session
+	nodes   []yarnrpc.Node
+}
+
+func (d *doctor) close() {
+	if d.session != nil {
+		d.session.close()
+	}
+}
+
+func (d *doctor) configuration(context.Context) (string, error) {
+	settings := d.conf.Settings()
+	_, serverErr := resourceManagerServer(settings)
+	_, stagingErr := stagingArea(settings, "user")
+	_, launchErr := describeApplication(settings)
+	if err := cmp.Or(serverErr, stagingErr, launchErr, checkSupported(settings), adaptToMaster(d.conf)); err != nil {
+		return "", err
+	}
+	if warnings := security.Warnings(settings); len(warnings) > 0 {
+		return "", doubt{errors.New(strings.Join(warnings, "; "))}
+	}
+	if name := settings.String("mapreduce.framework.name", "local"); name != "yarn" {
+		return "", doubt{fmt.Errorf("mapreduce.framework.name is %s, so jobs go to the cluster only with --yarn", name)}
+	}
+	return "jobs run on YARN, with files on " + settings.String("fs.defaultFS", ""), nil
+}
+
+func (d *doctor) login(ctx context.Context) (string, error) {
+	cluster, err := NewCluster(d.fs, d.conf.Settings())
+	if err != nil {
+		return "", err
+	}
+	expires, err := cluster.user.Check(ctx)
+	if err != nil {
+		return "", err
+	}
+	d.session, err = cluster.connect(false)
+	if expires.IsZero() {
+		return cluster.user.String(), err
+	}
+	return fmt.Sprintf("%s, until %s", cluster.user, expires.Local().Format(time.DateTime)), err
+}
+
+func (d *doctor) hdfs(ctx context.Context) (string, error) {
+	stage, err := d.session.openStage(ctx)
+	if err != nil {
+		return "", err
+	}
+	defer func() { _ = stage.hdfs.Close() }()
+	name := "howdah-doctor-" + rand.Text()
+	path := storage.Join(stage.area, name)
+	defer func() { _ = stage.hdfs.RemoveAll(ctx, path) }()
+	if _, err := stage.write(ctx, path, strings.NewReader(name)); err != nil {
+		return "", fmt.Errorf("the NameNode answers, but a file cannot be written (are the DataNodes up, and reachable from here?): %w", err)
+	}
+	file, err := stage.hdfs.Open(ctx, path, 0)
+	if err != nil {
+		return "", err
+	}
+	defer file.Close()
+	if content, err := io.ReadAll(file); err != nil || string(content) != name {
+		return "", cmp.Or(err, fmt.Errorf("%s does not read back as it was written", path))
+	}
+	_, err = d.session.frameworkArchive(ctx)
+	return "wrote and read a file in " + stage.area, err
+}
+
+func (d *doctor) resourceManager(ctx context.Context) (_ string, err error) {
+	if d.nodes, err = d.session.rm.Nodes(ctx); err != nil {
+		return "", err
+	} else if len(d.nodes) == 0 {
+		return "", errors.New("it has no running NodeManager, so jobs would wait for ever: start one, or see why it is unhealthy with: yarn node -list -all")
+	}
+	var memory int64
+	for _, node := range d.nodes {
+		memory += node.Capacity.MemoryMB
+	}
+	return fmt.Sprintf("%s, running NodeManagers: %d, with %d MB", strings.Join(d.session.Cluster.rm.Addresses, ", "), len(d.nodes), memory), nil
+}
+
+func (d *doctor) queue(ctx context.Context) (string, error) {
+	queue := d.session.settings.String(queueKey, "default")
+	queues, err := d.session.rm.Queues(ctx)
+	leaf := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
+	if err != nil || slices.ContainsFunc(queues, func(name string) bool { return leaf(name) == leaf(queue) }) {
+		return queue, err
+	}
+	err = fmt.Errorf("there is no queue %q: set %s to one of %s", queue, queueKey, strings.Join(queues, ", "))
+	if queue == "default" {
+		return "", doubt{fmt.Errorf("%w, unless the scheduler places jobs by itself", err)}
+	}
+	return "", err
+}
+
+func (d *doctor) containers(ctx context.Context) (string, error) {
+	reserved, err := d.session.rm.NewApplication(ctx)
+	if err == nil {
+		err = sizeContainers(d.conf, reserved.Largest)
+	}
+	if err != nil {
+		return "", err
+	}
+	read := settingReader{Settings: d.conf.Settings()}
+	mapMB, reduceMB := read.count(container.MemoryKey(true), 1), read.count(container.MemoryKey(false), defaultContainerMB)
+	const vmemKey, enforcedKey = "yarn.nodemanager.vmem-check-enabled", "yarn.nodemanager.resource.memory.enforced"
+	ratio, err := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1)
+	if read.flag(vmemKey, true) && !read.flag(enforcedKey, true) && ratio*float64(min(mapMB, reduceMB)) < 3072 {
+		return "", doubt{fmt.Errorf("tasks may fail YARN's virtual-memory check (%s): raise %s and %s to %d",
+			vmemKey, container.MemoryKey(true), container.MemoryKey(false), defaultContainerMB)}
+	}
+	return fmt.Sprintf("%d MB for a map, %d for a reduce and %d for the ApplicationMaster, of at most %d",
+		mapMB, reduceMB, read.count(masterMemoryKey, 1), reserved.Largest.MemoryMB), cmp.Or(err, read.err)
+}
+
+func (d *doctor) shuffle(ctx context.Context) (string, error) {
+	useTLS, _ := shuffle.WantsTLS(d.session.settings) // The configuration has been checked.
+	web, err := d.session.newWebClient(probeTimeout, useTLS || d.session.usesHTTPS(nodePolicyKey))
+	if err != nil {
+		return "", doubt{err} // The nodes have their own trust store.
+	}
+	nodes := d.nodes[:min(len(d.nodes), mostNodesProbed)]
+	var group errgroup.Group
+	errs := make([]error, len(nodes))
+	for i, node := range nodes {
+		group.Go(func() error {
+			errs[i] = d.probeShuffle(ctx, web, node, useTLS)
+			if _, ok := errors.AsType[doubt](errs[i]); ok {
+				return nil
+			}
+			return errs[i]
+		})
+	}
+	return fmt.Sprintf("answers on each node that was asked (%d of %d)", len(nodes), len(d.nodes)), cmp.Or(group.Wait(), cmp.Or(errs...))
+}
+
+// probeShuffle asks a node how it is set up, and then knocks at its shuffle port.
+func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.Node, useTLS bool) error {
+	const servicesKey, portKey = "yarn.nodemanager.aux-services", "mapreduce.shuffle.port"
+	nodeSetting := func(key string) (string, error) {
+		body, err := web.get(ctx, d.session.nodeSite(node.WebAddress), "/conf", "application/json", url.Values{"name": {key}})
+		if err != nil {
+			return d.session.settings.String(key, ""), err
+		}
+		defer body.Close()
+		var reply struct{ Property struct{ Value string } }
+		err = json.NewDecoder(io.LimitReader(body, 1<<20)).Decode(&reply)
+		return strings.TrimSpace(reply.Property.Value), err
+	}
+	services, err := nodeSetting(servicesKey)
+	if !strings.Contains(services, "mapreduce_shuffle") {
+		missing := fmt.Errorf("the NodeManager at %s has none: add mapreduce_shuffle to %s, and restart it", node.WebAddress, servicesKey)
+		if err == nil || errors.Is(err, errWebNotFound) {
+			return missing
+		}
+		return doubt{fmt.Errorf("cannot tell whether %s has mapreduce_shuffle on the nodes: %w", servicesKey, err)}
+	}
+	port, _ := nodeSetting(portKey)
+	site := url.URL{Scheme: "http", Host: net.JoinHostPort(node.Host, cmp.Or(port, "13562")), Path: "/mapOutput"}
+	if useTLS {
+		site.Scheme = "https"
+	}
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, site.String(), nil)
+	if err != nil {
+		return err
+	}
+	response, err := web.Do(request)
+	if err != nil {
+		return doubt{fmt.Errorf("no answer at %s (%s, mapreduce.shuffle.ssl.enabled), though only the nodes need to reach it: %w", site.Host, portKey, errors.Unwrap(err))}
+	}
+	_ = response.Body.Close()
+	if response.Header.Get("name") != "mapreduce" {
+		return fmt.Errorf("what answers at %s (%s) is not Hadoop's shuffle service", site.Host, portKey)
+	}
+	return nil
+}
+
+func (d *doctor) history(ctx context.Context) (string, error) {
+	server := historyServer(d.session.settings)
+	client, err := d.session.open(server)
+	if err == nil {
+		_, err = yarnrpc.Job{Caller: client, ID: ids.Job{Cluster: "0"}}.Report(ctx)
+	}
+	if err != nil {
+		return "", doubt{fmt.Errorf("jobs can run, but their counters and logs cannot be had once they have ended: %w", err)}
+	}
+	return server.Addresses[0], nil
+}
+
+func (d *doctor) host(ctx context.Context) (string, error) {
+	platform, err := gobuild.NodePlatform(d.session.settings)
+	if err != nil {
+		return "", err
+	}
+	path, err := gobuild.Host(ctx, d.session.settings.String(hostBinaryKey, ""), platform)
+	return fmt.Sprintf("%s, for nodes that run %s (howdah.cluster.platform)", path, platform), err
+}

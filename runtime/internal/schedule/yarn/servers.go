@@ -1,0 +1,87 @@
+package yarn
+
+import (
+	"errors"
+	"fmt"
+	"net"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+)
+
+const (
+	rmAddressKey      = "yarn.resourcemanager.address"
+	rmHostKey         = "yarn.resourcemanager.hostname"
+	rmPrincipalKey    = "yarn.resourcemanager.principal"
+	rmPatienceKey     = "yarn.resourcemanager.connect.max-wait.ms"
+	historyAddressKey = "mapreduce.jobhistory.address"
+)
+
+var errNoCluster = errors.New("no cluster is configured: set HADOOP_CONF_DIR, or give --conf, to the folder that holds its core-site.xml and yarn-site.xml")
+
+// resourceManagerServer says where the ResourceManager is, or where all of them are.
+func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
+	server := ipc.Server{
+		Name: "the ResourceManager", Protocol: yarnrpc.ResourceManagerProtocol,
+		TokenKind: security.RMTokenKind, PrincipalKey: rmPrincipalKey,
+	}
+	add := func(suffix string) bool {
+		for _, key := range []string{rmAddressKey + suffix, rmHostKey + suffix} {
+			// Site files often spell out Hadoop's default, which refers to a host name that may be unset.
+			if address := settings.String(key, ""); address != "" && !strings.Contains(address, "${"+rmHostKey+"}") {
+				server.Addresses = append(server.Addresses, ipc.WithPort(address, "8032"))
+				server.AddressKey = strings.TrimPrefix(server.AddressKey+", "+key, ", ")
+				return true
+			}
+		}
+		return false
+	}
+	const haKey, idsKey = "yarn.resourcemanager.ha.enabled", "yarn.resourcemanager.ha.rm-ids"
+	ha, err := settings.Bool(haKey, false)
+	switch {
+	case err != nil:
+		return server, err
+	case ha && len(settings.Strings(idsKey)) == 0:
+		return server, fmt.Errorf("%s is true, but %s is not set", haKey, idsKey)
+	case ha:
+		for _, id := range settings.Strings(idsKey) {
+			if !add("." + id) {
+				return server, fmt.Errorf("%s names %s, but neither %s.%[2]s nor %[4]s.%[2]s is set", idsKey, id, rmAddressKey, rmHostKey)
+			}
+		}
+	case add(""):
+	case settings.String("fs.defaultFS", "") == "":
+		return server, errNoCluster
+	default:
+		server.Addresses, server.AddressKey = []string{"0.0.0.0:8032"}, rmAddressKey+" is not set"
+	}
+	return server, nil
+}
+
+func historyServer(settings formats.Settings) ipc.Server {
+	return ipc.Server{
+		Name: "the job history server", Protocol: yarnrpc.HistoryProtocol,
+		Addresses: []string{ipc.WithPort(settings.String(historyAddressKey, "0.0.0.0"), "10020")}, AddressKey: historyAddressKey,
+		TokenKind: security.HistoryTokenKind, PrincipalKey: "mapreduce.jobhistory.principal", Patience: 5 * time.Second,
+	}
+}
+
+// masterServer says where a running job's ApplicationMaster is. Calls are not retried there: the
+// ResourceManager knows better whether it is alive.
+func masterServer(report yarnrpc.Report) (ipc.Server, error) {
+	server := ipc.Server{
+		Name: "the ApplicationMaster", Protocol: yarnrpc.MasterProtocol, Patience: ipc.NoRetry,
+		Addresses: []string{net.JoinHostPort(report.MasterHost, strconv.Itoa(report.MasterPort))},
+	}
+	encoded := pb.Parse(report.MasterToken)
+	if token := security.ParseToken(encoded); len(token.Identifier) > 0 {
+		server.Token = &token
+	}
+	return server, encoded.Err()
+}

@@ -1,0 +1,273 @@
+package yarn
+
+import (
+	"bytes"
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"strconv"
+	"time"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/howdah/howdah/internal/gobuild"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+// withdrawTime bounds the undoing of a submission that failed or was interrupted.
+const withdrawTime = 20 * time.Second
+
+// A Runner is the [runner.Runner] for YARN.
+type Runner struct {
+	fs     *storage.Storage
+	binary func(ctx context.Context, platform gobuild.Platform) (string, error)
+}
+
+// NewRunner returns a Runner for one job's steps. binary gives the job's plugin for the nodes, or
+// "" for the identity job.
+func NewRunner(fs *storage.Storage, binary func(ctx context.Context, platform gobuild.Platform) (string, error)) *Runner {
+	return &Runner{fs: fs, binary: binary}
+}
+
+// A submission is one job on its way to the cluster.
+type submission struct {
+	*session
+	runner.Submission
+	binary func(ctx context.Context, platform gobuild.Platform) (string, error)
+	stage  *stage
+	id     ids.Job
+	place  footprint
+}
+
+// Submit stages a job and returns once YARN has accepted it. After an error nothing of it is left.
+func (r *Runner) Submit(ctx context.Context, job runner.Submission) (runner.Running, error) {
+	job.Conf = job.Conf.Clone()
+	settings := job.Conf.Settings()
+	if err := cmp.Or(checkSupported(settings), adaptToMaster(job.Conf)); err != nil {
+		return nil, err
+	}
+	cluster, err := NewCluster(r.fs, settings)
+	if err != nil {
+		return nil, err
+	}
+	s := &submission{Submission: job, binary: r.binary}
+	if s.stage, err = cluster.openStage(ctx); err != nil {
+		return nil, err
+	}
+	defer func() { _ = s.stage.hdfs.Close() }()
+	// A silent group is failing over or wrongly named. Only a site that asks for it waits long to find out.
+	if s.session, err = cluster.connect(len(cluster.rm.Addresses) > 1 && settings.String(rmPatienceKey, "") != ""); err != nil {
+		return nil, err
+	}
+	defer s.close()
+
+	reserved, err := s.rm.NewApplication(ctx)
+	if err != nil {
+		return nil, err
+	}
+	if err := sizeContainers(job.Conf, reserved.Largest); err != nil {
+		return nil, err
+	}
+	s.id = reserved.ID
+	s.place = footprint{dir: storage.Join(s.stage.area, s.id.String()), output: settings[container.OutputKey]}
+	application, err := s.prepare(ctx)
+	if err != nil {
+		return nil, errors.Join(err, s.withdraw(ctx, false))
+	}
+	if err := s.start(ctx, application); err != nil {
+		return nil, errors.Join(err, s.withdraw(ctx, true))
+	}
+	return running{&Job{cluster: cluster, id: s.id, footprint: &s.place}}, nil
+}
+
+// prepare fills the job's staging folder.
+func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
+	var none yarnrpc.Application
+	application, err := describeApplication(s.Conf.Settings())
+	if err != nil {
+		return none, err
+	}
+	application.ID = s.id
+	if application.Files, err = s.frameworkArchive(ctx); err != nil {
+		return none, err
+	}
+	if err := s.describePlaces(ctx); err != nil {
+		return none, err
+	}
+	if err := s.stage.hdfs.MkdirAllPerm(ctx, s.place.dir, privateDir); err != nil {
+		return none, err
+	}
+	if err := s.stageFiles(ctx); err != nil {
+		return none, err
+	}
+	credentials, err := s.credentials(ctx, application.Files)
+	if err != nil {
+		return none, err
+	}
+	application.Tokens = credentials.Marshal()
+	if application.RenewerSettings, err = renewerSettings(s.Conf.Settings()); err != nil {
+		return none, err
+	}
+	// Tokens that were handed to us, as by Oozie, are still their owner's when the job ends.
+	application.CancelTokens = application.CancelTokens && len(s.user.Credentials().Tokens) == 0
+
+	var xml bytes.Buffer
+	if err := s.Conf.WriteXML(&xml); err != nil {
+		return none, err
+	}
+	info, err := s.stage.write(ctx, storage.Join(s.place.dir, jobFile), &xml)
+	application.Files = append(application.Files, localFile(jobFile, info))
+	return application, err
+}
+
+// describePlaces sets the paths on which the ApplicationMaster acts. It deletes one and commits to
+// another, so it must read them just as we do.
+func (s *submission) describePlaces(ctx context.Context) error {
+	output := s.place.output
+	if storage.IsLocal(output) {
+		output = "file://" + output
+	} else if err := s.stage.hdfs.CheckWritable(ctx, output); err != nil {
+		return err
+	}
+	defaultFS, err := storage.Qualify("/", s.settings)
+	if err != nil {
+		return err
+	}
+	s.Conf.Set("mapreduce.job.maps", strconv.Itoa(len(s.Maps)))
+	s.Conf.SetLiteral("mapreduce.job.user.name", s.stage.user)
+	s.Conf.Unset("mapreduce.job.credentials.binary")
+	for key, path := range map[string]string{
+		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.stage.area)), container.JobDirKey: s.place.dir, container.OutputKey: output,
+	} {
+		s.Conf.SetLiteral(key, path)
+		if err := s.Conf.CheckLiteral(key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// stageFiles uploads the splits, the side files and both binaries.
+func (s *submission) stageFiles(ctx context.Context) error {
+	platform, err := gobuild.NodePlatform(s.settings)
+	read := settingReader{Settings: s.settings}
+	maxHosts := read.count("mapreduce.job.max.split.locations", 15)
+	if err := cmp.Or(err, read.err); err != nil {
+		return err
+	}
+	group, ctx := errgroup.WithContext(ctx)
+	group.SetLimit(8)
+	var host, plugin yarnrpc.LocalFile
+	group.Go(func() error {
+		path, err := gobuild.Host(ctx, s.settings.String(hostBinaryKey, ""), platform)
+		if err != nil {
+			return err
+		}
+		info, err := s.stage.cacheBinary(ctx, path, "howdah")
+		host = localFile(container.HostLink, info)
+		return err
+	})
+	group.Go(func() error {
+		path, err := s.binary(ctx, platform)
+		if err != nil || path == "" {
+			return err
+		}
+		if err := gobuild.CheckJob(path, platform, true); err != nil {
+			return err
+		}
+		info, err := s.stage.cacheBinary(ctx, path, "job")
+		plugin = localFile(container.JobLink, info)
+		return err
+	})
+	splits, metaInfo, _ := jobsplit.Encode(s.Maps, int(maxHosts))
+	for name, content := range map[string][]byte{"job.split": splits, "job.splitmetainfo": metaInfo} {
+		group.Go(func() error {
+			_, err := s.stage.write(ctx, storage.Join(s.place.dir, name), bytes.NewReader(content))
+			return err
+		})
+	}
+	files, names := make([]yarnrpc.LocalFile, len(s.Files)), make([]string, len(s.Files))
+	for i, file := range s.Files {
+		group.Go(func() error {
+			info, err := s.stage.stageSideFile(ctx, s.fs, file, storage.Join(s.place.dir, "side-"+strconv.Itoa(i)))
+			files[i], names[i] = localFile(container.SideFileLink(i), info), file.Name
+			files[i].Archive = file.Archive
+			return err
+		})
+	}
+	if err := group.Wait(); err != nil {
+		return err
+	}
+	if files = append(files, host); plugin.URL != nil {
+		files = append(files, plugin)
+	}
+	setDistributedCache(s.Conf, files)
+	s.Conf.Set(container.SideFilesKey, container.JoinNames(names))
+	return nil
+}
+
+const hostBinaryKey = "howdah.host.binary"
+
+// start returns once the ResourceManager has stored the application and a queue has taken it.
+func (s *submission) start(ctx context.Context, application yarnrpc.Application) error {
+	refused := func(reason string) error {
+		return fmt.Errorf("the ResourceManager refused the job: %s", explain(reason, masterMemoryKey))
+	}
+	for pause, known := 2*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
+		if !known {
+			err := s.rm.Submit(ctx, application)
+			if remote, ok := errors.AsType[*ipc.RemoteError](err); ok && !errors.Is(err, ipc.ErrUnavailable) {
+				return refused(remote.Error())
+			} else if err != nil {
+				return err
+			}
+		}
+		report, err := s.rm.Report(ctx, s.id)
+		switch known = !ipc.IsClass(err, "ApplicationNotFoundException"); {
+		case !known: // A failover came before the application was stored.
+		case err != nil:
+			return err
+		case report.State == yarnrpc.Failed || report.State == yarnrpc.Killed:
+			return refused(report.Diagnostics)
+		case report.State >= yarnrpc.Accepted:
+			return nil
+		}
+		if err := ipc.Sleep(ctx, pause); err != nil {
+			return err
+		}
+	}
+}
+
+// withdraw undoes a submission, even if ctx has ended.
+func (s *submission) withdraw(ctx context.Context, sent bool) error {
+	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), withdrawTime)
+	defer cancel()
+	if sent {
+		if _, err := s.rm.Kill(ctx, s.id, "Withdrawn by its submitter."); err != nil && !ipc.IsClass(err, "ApplicationNotFoundException") {
+			return fmt.Errorf("%s may still start, and could not be killed: %w", s.id, err)
+		}
+	}
+	return s.stage.hdfs.RemoveAll(ctx, s.place.dir)
+}
+
+// running is a [Job] as a [runner.Running].
+type running struct{ job *Job }
+
+func (r running) ID() string { return r.job.id.String() }
+
+func (r running) Wait(ctx context.Context, progress func(runner.Status)) (runner.Status, error) {
+	status, err := r.job.Wait(ctx, func(status Status) { progress(status.Status) })
+	return status.Status, err
+}
+
+func (r running) Kill(ctx context.Context) error {
+	_, err := r.job.Kill(ctx)
+	return err
+}

@@ -1,0 +1,59 @@
+package yarn
+
+import (
+	"fmt"
+	"maps"
+	"net/url"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+)
+
+func TestEveryFileSystemOfAJobIsFound(t *testing.T) {
+	s := &submission{
+		session: &session{Cluster: &Cluster{settings: settingsOf("fs.defaultFS=hdfs://default", serversKey+"=hdfs://listed:9000,file:///")}},
+		Submission: runner.Submission{
+			Maps:  []jobsplit.Map{{Splits: []jobsplit.Split{{Split: formats.Split{Path: "hdfs://input/a"}}, {Split: formats.Split{Path: "/local"}}}}},
+			Files: []runner.SideFile{{Path: "hdfs://side/a"}, {Path: "hdfs://input/b"}},
+		},
+		place: footprint{dir: "hdfs://staging/a", output: "hdfs://output/a"},
+	}
+	got, err := s.fileSystems([]yarnrpc.LocalFile{{URL: &url.URL{Host: "framework"}}})
+	if want := strings.Fields("default framework input listed:9000 output side staging"); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestLogsNeedATokenOnlyIfAggregatedOnHDFS(t *testing.T) {
+	const aggregated = "yarn.log-aggregation-enable=true "
+	for pairs, want := range map[string]string{
+		logDirKey + "=hdfs://logs/a":              "",
+		aggregated:                                "default",
+		aggregated + logDirKey + "=hdfs://logs/a": "logs",
+		aggregated + logDirKey + "=s3a://logs/a":  "",
+		aggregated + logDirKey + "=file:///a":     "",
+	} {
+		if got := logFileSystem(settingsOf(strings.Fields(pairs + " fs.defaultFS=hdfs://default")...)); got != want {
+			t.Errorf("%s: got %q, want %q", pairs, got, want)
+		}
+	}
+}
+
+func TestRenewerGetsSettingsWhoseWholeNameMatches(t *testing.T) {
+	site := []string{"dfs.nameservices=a,b", "dfs.nameservices.more=c", "dfs.ha.namenodes.b=x,y"}
+	if got, err := renewerSettings(settingsOf(site...)); err != nil || len(got) > 0 {
+		t.Errorf("unasked, got %v, %v", got, err)
+	}
+	got, err := renewerSettings(settingsOf(append(site, renewerSettingsKey+"=dfs.nameservices|^dfs.ha.namenodes.*$")...))
+	if err != nil || !maps.Equal(got, settingsOf(site[0], site[2])) {
+		t.Errorf("got %v, %v", got, err)
+	}
+	if _, err := renewerSettings(settingsOf(renewerSettingsKey + "=(")); !strings.Contains(fmt.Sprint(err), renewerSettingsKey) {
+		t.Errorf("got %v", err)
+	}
+}

@@ -1,0 +1,83 @@
+package yarn
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"net"
+	"net/http"
+	"net/url"
+	"time"
+
+	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+)
+
+// A webClient reads the web services of NodeManagers and of the history server.
+type webClient struct {
+	*http.Client
+	user string
+}
+
+func (c *Cluster) newWebClient(timeout time.Duration, useTLS bool) (webClient, error) {
+	transport := &http.Transport{DisableKeepAlives: true, ResponseHeaderTimeout: timeout, TLSHandshakeTimeout: timeout, DialContext: (&net.Dialer{Timeout: timeout}).DialContext}
+	var err error
+	if useTLS {
+		transport.TLSClientConfig, err = shuffle.LoadTLSConfig(c.settings)
+	}
+	return webClient{&http.Client{Transport: transport}, c.user.ShortName()}, err
+}
+
+const nodePolicyKey, historyPolicyKey = "yarn.http.policy", "mapreduce.jobhistory.http.policy"
+
+func (c *Cluster) usesHTTPS(policyKey string) bool {
+	return c.settings.String(policyKey, "") == "HTTPS_ONLY"
+}
+
+// nodeSite returns the root of a NodeManager's web pages.
+func (c *Cluster) nodeSite(address string) url.URL {
+	if c.usesHTTPS(nodePolicyKey) {
+		return url.URL{Scheme: "https", Host: address}
+	}
+	return url.URL{Scheme: "http", Host: address}
+}
+
+func (c *Cluster) historySite() url.URL {
+	host, _, _ := net.SplitHostPort(historyServer(c.settings).Addresses[0])
+	if c.usesHTTPS(historyPolicyKey) {
+		return url.URL{Scheme: "https", Host: ipc.WithPort(c.settings.String("mapreduce.jobhistory.webapp.https.address", host), "19890")}
+	}
+	return url.URL{Scheme: "http", Host: ipc.WithPort(c.settings.String("mapreduce.jobhistory.webapp.address", host), "19888")}
+}
+
+var (
+	errWebLogin    = errors.New("its web pages want a Kerberos login, which Howdah cannot give them")
+	errWebNotFound = errors.New("not found")
+)
+
+// get returns the body of a page, which the caller must close.
+func (w webClient) get(ctx context.Context, site url.URL, path, accept string, query url.Values) (io.ReadCloser, error) {
+	query.Set("user.name", w.user)
+	site.Path, site.RawQuery = path, query.Encode()
+	request, err := http.NewRequestWithContext(ctx, http.MethodGet, site.String(), nil)
+	if err != nil {
+		return nil, err
+	}
+	request.Header.Set("Accept", accept)
+	response, err := w.Do(request)
+	if wrapped, ok := errors.AsType[*url.Error](err); ok {
+		return nil, fmt.Errorf("%s: %w", site.Host, wrapped.Err)
+	}
+	if response.StatusCode == http.StatusOK {
+		return response.Body, nil
+	}
+	_ = response.Body.Close()
+	switch response.StatusCode {
+	case http.StatusUnauthorized:
+		return nil, fmt.Errorf("%s: %w", site.Host, errWebLogin)
+	case http.StatusNotFound:
+		return nil, fmt.Errorf("%s: %w", site.Host, errWebNotFound)
+	}
+	return nil, fmt.Errorf("%s answered with status %d", site.Host, response.StatusCode)
+}

@@ -1,0 +1,198 @@
+package hdfs
+
+import (
+	"bufio"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"time"
+
+	library "github.com/colinmarc/hdfs/v2"
+
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+)
+
+const (
+	packetBytes = 64 << 10
+	// windowBlocks is how many blocks are located at once. A task reads little of a huge file.
+	windowBlocks = 10
+)
+
+var errReplaced = errors.New("the file was replaced or cut short while it was being read")
+
+// Open reads a file from offset to its end. Reads obey ctx, verify checksums, and carry on from
+// another replica when a DataNode fails.
+func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {
+	r := &reader{ctx: ctx, path: path, offset: offset}
+	err := f.do("open", path, func(nn *namenode, name string) error {
+		r.nn, r.name = nn, name
+		return r.locate()
+	})
+	if err != nil {
+		return nil, err
+	}
+	// The library mishandles reads smaller than a checksum chunk.
+	return struct {
+		io.Reader
+		io.Closer
+	}{bufio.NewReaderSize(r, packetBytes), r}, nil
+}
+
+// A reader shows the library one window of blocks at a time, as if it were the whole file, and
+// only ever reads forward: the library's Seek can return the wrong bytes once reading has begun.
+type reader struct {
+	ctx        context.Context
+	nn         *namenode
+	path, name string
+	offset     int64
+
+	window        []block
+	end, fileSize int64 // Of the window, and of the file.
+
+	session *session
+	file    *library.FileReader // Nil between windows.
+	err     error
+}
+
+// locate fetches the window at the offset, with fresh DataNodes and block tokens.
+func (r *reader) locate() error {
+	defaults, err := r.nn.serverDefaults(r.ctx)
+	if err != nil {
+		return err
+	}
+	// Starting a byte early makes each window overlap the last, which shows a changed file.
+	l, err := r.nn.layout(r.ctx, r.name, max(r.offset-1, 0), windowBlocks*defaults.blockSize)
+	if err != nil {
+		return err
+	}
+	end := l.fileSize
+	if len(l.blocks) > 0 {
+		end = l.blocks[len(l.blocks)-1].end()
+	}
+	if l.growing != nil && end == l.fileSize {
+		length, err := r.nn.visibleLength(r.ctx, *l.growing)
+		if err != nil {
+			return err
+		}
+		l.blocks, l.fileSize, end = append(l.blocks, l.growing.withLength(length)), end+length, end+length
+	}
+	switch {
+	case len(r.window) > 0 && (l.fileSize < r.fileSize || !continues(r.window, l.blocks)):
+		return errReplaced
+	case r.offset > l.fileSize:
+		return fmt.Errorf("offset %d is past the end, at %d: %w", r.offset, l.fileSize, io.ErrUnexpectedEOF)
+	case end <= r.offset && end < l.fileSize:
+		return fmt.Errorf("the NameNode gave no block for offset %d", r.offset)
+	}
+	r.window, r.end, r.fileSize = l.blocks, end, l.fileSize
+	return nil
+}
+
+// continues reports whether the first of the new blocks is one of the old.
+func continues(old, fresh []block) bool {
+	for _, b := range old {
+		if len(fresh) > 0 && b.id() == fresh[0].id() {
+			return true
+		}
+	}
+	return false
+}
+
+func (r *reader) answer(method string, _ pb.Message) ([]byte, error) {
+	switch method {
+	case "getFileInfo": // With only the required fields.
+		status := pb.Builder{}.Int(1, typeFile).String(2, "").Int(3, r.end).Message(4, permissionProto(0)).String(5, "").String(6, "").Int(7, 0).Int(8, 0)
+		return pb.Builder{}.Message(1, status), nil
+	case "getBlockLocations":
+		located := pb.Builder{}.Int(1, r.end).Bool(3, false).Bool(5, true)
+		for _, b := range r.window {
+			located = located.Bytes(2, b.Raw())
+		}
+		return pb.Builder{}.Message(1, located), nil
+	case "renewLease":
+		return nil, nil
+	}
+	return nil, fmt.Errorf("the HDFS library called %s while reading", method)
+}
+
+func (r *reader) Read(p []byte) (int, error) {
+	for failures := 0; r.err == nil; {
+		if r.offset == r.fileSize {
+			r.release()
+			return 0, io.EOF
+		}
+		if r.offset == r.end {
+			r.release()
+			r.fail(r.locate())
+			continue
+		}
+		if r.file == nil {
+			if r.fail(r.open()); r.err != nil {
+				break
+			}
+		}
+		n, err := r.read(p)
+		if r.offset += int64(n); n > 0 {
+			return n, nil
+		}
+		r.release()
+		if failures == r.nn.site.readRetries || r.nn.closed.Err() != nil {
+			r.fail(err)
+		} else if r.fail(ipc.Sleep(r.ctx, time.Duration(failures)*r.nn.site.retryPause)); r.err == nil {
+			r.fail(r.locate())
+		}
+		failures++
+	}
+	r.release()
+	return 0, r.err
+}
+
+func (r *reader) open() (err error) {
+	if r.session, err = r.nn.newSession(r.ctx, r.answer); err != nil {
+		return err
+	}
+	if r.file, err = r.session.client.Open(r.name); err != nil {
+		return err
+	}
+	_, err = r.file.Seek(r.offset, io.SeekStart)
+	return err
+}
+
+// read returns bytes whose checksums were verified, or an error.
+func (r *reader) read(p []byte) (int, error) {
+	r.session.dials = 0
+	n, err := r.file.Read(p)
+	if err == nil && !r.session.interrupted.Load() {
+		return n, nil
+	}
+	if err == nil || errors.Is(err, io.EOF) {
+		// When a connection breaks inside a packet, the library hands over the part that came, unchecked.
+		err = errors.New("the connection broke")
+	}
+	return 0, r.session.explain(err)
+}
+
+func (r *reader) fail(err error) {
+	if err != nil {
+		r.err = r.nn.pathError("read", r.path, fmt.Errorf("at offset %d: %w", r.offset, err))
+	}
+}
+
+func (r *reader) release() {
+	if r.file != nil {
+		_ = r.file.Close() // It only closes a socket.
+	}
+	if r.session != nil {
+		r.session.end(fs.ErrClosed)
+	}
+	r.file, r.session = nil, nil
+}
+
+func (r *reader) Close() error {
+	r.release()
+	r.fail(fs.ErrClosed)
+	return nil
+}

@@ -1,0 +1,126 @@
+package hdfs
+
+import (
+	"errors"
+	"fmt"
+	"io/fs"
+	"math"
+	"regexp"
+	"strconv"
+	"strings"
+	"time"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+)
+
+const (
+	transferProtectionKey = "dfs.data.transfer.protection"
+	encryptTransferKey    = "dfs.encrypt.data.transfer"
+	checksumChunkBytes    = 512
+)
+
+// A site holds the client's settings.
+type site struct {
+	blockSize, replication int64 // Zero means the NameNode's default.
+	umask                  fs.FileMode
+	useHostnames           bool
+
+	transferSASL, encryptTransfer bool
+	transferProtection            security.Protection
+
+	readTimeout, writeTimeout time.Duration // Zero means none.
+	readRetries, writeRetries int
+	retryPause                time.Duration
+}
+
+func readSite(settings formats.Settings) (site, error) {
+	var errs []error
+	number := func(key string, fallback, low int64) int64 {
+		n, err := settings.Int(key, fallback, low, math.MaxInt32)
+		errs = append(errs, err)
+		return n
+	}
+	flag := func(key string) bool {
+		on, err := settings.Bool(key, false)
+		errs = append(errs, err)
+		return on
+	}
+	s := site{
+		replication:     number("dfs.replication", 0, 1),
+		useHostnames:    flag("dfs.client.use.datanode.hostname"),
+		transferSASL:    len(settings.Strings(transferProtectionKey)) > 0,
+		encryptTransfer: flag(encryptTransferKey),
+		readTimeout:     time.Duration(number("dfs.client.socket-timeout", 60_000, 0)) * time.Millisecond,
+		writeTimeout:    time.Duration(number("dfs.datanode.socket.write.timeout", 480_000, 0)) * time.Millisecond,
+		readRetries:     int(number("dfs.client.max.block.acquire.failures", 3, 0)),
+		writeRetries:    int(number("dfs.client.block.write.retries", 3, 0)),
+		retryPause:      time.Duration(number("dfs.client.retry.window.base", 3000, 0)) * time.Millisecond,
+	}
+	var sizeErr, umaskErr, protectionErr error
+	s.blockSize, sizeErr = parseBlockSize(settings.String("dfs.blocksize", ""))
+	s.umask, umaskErr = parseUmask(settings.String("fs.permissions.umask-mode", "022"))
+	s.transferProtection, protectionErr = security.LeastProtection(settings, transferProtectionKey)
+	return s, errors.Join(append(errs, sizeErr, umaskErr, protectionErr)...)
+}
+
+func parseBlockSize(text string) (int64, error) {
+	if text == "" {
+		return 0, nil
+	}
+	digits, shift := strings.ToLower(text), 0
+	if unit := strings.IndexByte("kmgt", digits[len(digits)-1]); unit >= 0 {
+		digits, shift = digits[:len(digits)-1], 10*(unit+1)
+	}
+	n, err := strconv.ParseInt(digits, 10, 64-shift)
+	if n <<= shift; err != nil || n <= 0 || n%checksumChunkBytes != 0 {
+		return 0, fmt.Errorf("setting dfs.blocksize is %q: want a multiple of %d, such as 128m", text, checksumChunkBytes)
+	}
+	return n, nil
+}
+
+var umaskClause = regexp.MustCompile(`^([ugoa]*)([=+-])([rwx]*)$`)
+
+// parseUmask takes octal bits to clear, or the bits to keep in the form u=rwx,g=rx,o=.
+func parseUmask(text string) (fs.FileMode, error) {
+	if bits, err := strconv.ParseUint(text, 8, 10); err == nil {
+		return fs.FileMode(bits).Perm(), nil
+	}
+	letters := map[rune]fs.FileMode{'u': 0o700, 'g': 0o070, 'o': 0o007, 'a': 0o777, 'r': 0o444, 'w': 0o222, 'x': 0o111}
+	union := func(word string) (bits fs.FileMode) {
+		for _, letter := range word {
+			bits |= letters[letter]
+		}
+		return bits
+	}
+	var kept fs.FileMode
+	for clause := range strings.SplitSeq(text, ",") {
+		parts := umaskClause.FindStringSubmatch(strings.TrimSpace(clause))
+		if parts == nil {
+			return 0, fmt.Errorf("setting fs.permissions.umask-mode is %q: want a form like 022 or u=rwx,g=rx,o=", text)
+		}
+		who := union(parts[1])
+		if who == 0 {
+			who = fs.ModePerm
+		}
+		if parts[2] == "=" {
+			kept &^= who
+		}
+		if bits := who & union(parts[3]); parts[2] == "-" {
+			kept &^= bits
+		} else {
+			kept |= bits
+		}
+	}
+	return fs.ModePerm &^ kept, nil
+}
+
+// permissions returns the two modes that a request to create takes: exact if it is not 0, or else
+// usual with and without the umask. A folder's default ACL applies to the second.
+func (s site) permissions(exact, usual fs.FileMode) (masked, unmasked pb.Builder) {
+	if exact != 0 {
+		return permissionProto(exact), permissionProto(exact)
+	}
+	return permissionProto(usual &^ s.umask), permissionProto(usual)
+}

@@ -1,0 +1,243 @@
+package hdfs
+
+import (
+	"cmp"
+	"context"
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"net"
+	"sync"
+	"time"
+
+	library "github.com/colinmarc/hdfs/v2"
+
+	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+)
+
+const (
+	// The NameNode lets another client take over a file whose lease is a minute old.
+	leaseInterval = 20 * time.Second
+	completeLimit = 2 * time.Minute
+	// After shunLimit the NameNode has given up on a dead DataNode itself.
+	shunLimit    = 10 * time.Minute
+	probeTimeout = 5 * time.Second
+	// maxWriteBytes bounds the copy that the library makes of what it is given.
+	maxWriteBytes = 1 << 20
+)
+
+// CreateOptions override the site's settings for one file. Zero values do not.
+type CreateOptions struct {
+	// Perm is used as it is, with no umask.
+	Perm        fs.FileMode
+	Replication int
+}
+
+// Create makes a file and any missing parents, and fails if the file exists.
+func (f *FileSystem) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	return f.CreateWith(ctx, path, CreateOptions{})
+}
+
+// CreateWith is Create with options. Writes and Close obey ctx. A DataNode that is down when a
+// block begins is left out; one that fails in mid-block fails the file.
+func (f *FileSystem) CreateWith(ctx context.Context, path string, options CreateOptions) (io.WriteCloser, error) {
+	w := &writer{path: path, renewed: time.Now()}
+	err := f.do("create", path, func(nn *namenode, name string) (err error) {
+		if w.session, err = nn.newSession(ctx, w.answer); err != nil {
+			return err
+		}
+		w.name = name
+		if err = w.create(options); err != nil {
+			w.end(err)
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return w, nil
+}
+
+type writer struct {
+	*session
+	path, name        string
+	blockSize, offset int64
+	created           []byte // The NameNode's reply to create.
+	file              *library.FileWriter
+	err               error
+
+	previous  []byte // The last finished block.
+	allocated *block // The block that the Write in progress began, if it began one.
+	renewed   time.Time
+}
+
+func (w *writer) create(options CreateOptions) error {
+	const createFlag, encryptionZonesVersion = 1, 2
+	site := w.nn.site
+	w.blockSize = cmp.Or(site.blockSize, w.defaults.blockSize)
+	masked, unmasked := site.permissions(options.Perm, 0o666)
+	reply, err := w.nn.Call(w.ctx, "create", pb.Builder{}.String(1, w.name).Message(2, masked).String(3, w.client.Name()).
+		Int(4, createFlag).Bool(5, true).Int(6, cmp.Or(int64(options.Replication), site.replication, w.defaults.replication)).
+		Int(7, w.blockSize).Int(8, encryptionZonesVersion).Message(9, unmasked))
+	if err != nil {
+		return err
+	}
+	if !reply.Has(1) || w.blockSize <= 0 {
+		return errors.New("the NameNode did not describe the new file")
+	}
+	if err := checkPlain(reply.Message(1)); err != nil {
+		return errors.Join(err, w.nn.delete(w.ctx, w.name, false))
+	}
+	w.created = reply.Raw()
+	return w.attach()
+}
+
+// attach gives the library the file, to write from the start of a block.
+func (w *writer) attach() (err error) {
+	w.file, err = w.client.CreateFile(w.name, 0, w.blockSize, 0)
+	return err
+}
+
+func (w *writer) answer(method string, request pb.Message) ([]byte, error) {
+	switch method {
+	case "create":
+		return w.created, nil
+	case "addBlock":
+		return w.addBlock(request)
+	case "updateBlockForPipeline":
+		// The library calls this after each block and ignores the reply. It would cost the
+		// NameNode a write to its edit log, for a generation stamp that is never used.
+		noToken := pb.Builder{}.String(1, "").String(2, "").String(3, "").String(4, "")
+		return pb.Builder{}.Message(1, pb.Builder{}.Bytes(1, request.Bytes(1)).Int(2, 0).Bool(4, false).Message(5, noToken)), nil
+	case "complete":
+		return w.complete(request)
+	case "renewLease": // The library asks every second.
+		if time.Since(w.renewed) > leaseInterval {
+			w.renewed = time.Now()
+			_, _ = w.forward(method, request.Raw()) // If the lease is lost, the next call says so.
+		}
+		return nil, nil
+	}
+	return w.forward(method, request.Raw())
+}
+
+// A shunned is a DataNode that refused a connection, and that the NameNode may yet think alive.
+type shunned struct {
+	description []byte
+	until       time.Time
+}
+
+func (w *writer) addBlock(request pb.Message) ([]byte, error) {
+	plain := pb.Builder(request.Raw())
+	if request.Has(3) {
+		w.previous = request.Bytes(3)
+	} else if w.previous != nil { // The library was attached anew, and thinks the file empty.
+		plain = plain.Bytes(3, w.previous)
+	}
+	choosy := plain
+	for _, value := range w.nn.unreachable.Range {
+		if node := value.(shunned); time.Now().Before(node.until) {
+			choosy = choosy.Bytes(4, node.description)
+		}
+	}
+	reply, err := w.nn.Call(w.ctx, "addBlock", choosy)
+	if ipc.IsClass(err, "IOException") && len(choosy) > len(plain) {
+		w.nn.unreachable.Clear() // Too few are left, so give the others another chance.
+		reply, err = w.nn.Call(w.ctx, "addBlock", plain)
+	}
+	if err != nil {
+		return nil, err
+	}
+	w.allocated = &block{reply.Message(1)}
+	if len(w.allocated.Messages(3)) == 0 {
+		return nil, errors.New("the NameNode chose no DataNode")
+	}
+	return reply.Raw(), nil
+}
+
+// complete asks until the NameNode has heard from the DataNodes of the last block.
+func (w *writer) complete(request pb.Message) ([]byte, error) {
+	start := time.Now()
+	for pause := time.Millisecond; time.Since(start) < completeLimit; pause = min(2*pause, time.Second) {
+		reply, err := w.nn.Call(w.ctx, "complete", request.Raw())
+		if err != nil || reply.Bool(1) {
+			return reply.Raw(), err
+		}
+		if err := ipc.Sleep(w.ctx, pause); err != nil {
+			return nil, err
+		}
+	}
+	return nil, fmt.Errorf("the last block was not replicated within %s", completeLimit)
+}
+
+func (w *writer) Write(p []byte) (written int, err error) {
+	for written < len(p) && w.err == nil {
+		size := int(min(int64(len(p)-written), maxWriteBytes, w.blockSize-w.offset%w.blockSize))
+		if err := w.writeInBlock(p[written : written+size]); err != nil {
+			w.fail("write", err)
+			break
+		}
+		written += size
+		w.offset += int64(size)
+	}
+	return written, w.err
+}
+
+// writeInBlock writes bytes that lie in one block. If they are its first and the DataNodes fail,
+// nothing is lost yet, and the block is begun again elsewhere.
+func (w *writer) writeInBlock(p []byte) error {
+	for retries := 0; ; retries++ {
+		w.allocated, w.dials = nil, 0
+		_, err := w.file.Write(p)
+		if err == nil || w.allocated == nil || w.cause != nil || retries == w.nn.site.writeRetries {
+			return err
+		}
+		w.shunUnreachable(w.allocated.Messages(3))
+		if err := w.file.Abandon(); err != nil {
+			return err
+		}
+		if err := w.attach(); err != nil {
+			return err
+		}
+	}
+}
+
+// shunUnreachable finds the dead among a failed pipeline's DataNodes. The library does not say which it was.
+func (w *writer) shunUnreachable(nodes []pb.Message) {
+	var probes sync.WaitGroup
+	for _, node := range nodes {
+		address := w.nn.site.nodeAddress(node, node.Message(1).Uint(nodeTransferPort))
+		probes.Go(func() {
+			if socket, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(w.ctx, "tcp", address); err == nil {
+				socket.Close()
+			} else if w.ctx.Err() == nil {
+				w.nn.unreachable.Store(address, shunned{node.Raw(), time.Now().Add(shunLimit)})
+			}
+		})
+	}
+	probes.Wait()
+}
+
+// fail gives up on the file and leaves it unfinished. The library's Close would complete it short.
+func (w *writer) fail(op string, err error) {
+	w.err = w.nn.pathError(op, w.path, w.explain(err))
+	w.end(w.err)
+	if w.file != nil {
+		_ = w.file.Abandon() // Only to stop its goroutines: no call gets through now.
+	}
+}
+
+func (w *writer) Close() error {
+	if w.err != nil {
+		return w.err
+	}
+	if err := w.file.Close(); err != nil {
+		w.fail("close", err)
+		return w.err
+	}
+	w.end(fs.ErrClosed)
+	w.err = w.nn.pathError("write", w.path, fs.ErrClosed)
+	return nil
+}
