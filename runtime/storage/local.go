@@ -89,6 +89,38 @@ func (Local) Blocks(context.Context, formats.FileInfo) ([]formats.Block, error) 
 
 // Open reads a regular file from offset to its end.
 func (Local) Open(_ context.Context, path string, offset int64) (io.ReadCloser, error) {
+	file, err := openRegular(path, offset)
+	if err != nil {
+		return nil, err
+	}
+	return file, nil
+}
+
+// OpenFile opens a regular file, which was listed with the given size, for reads at any offset.
+func (Local) OpenFile(_ context.Context, path string, size int64) (formats.File, error) {
+	file, err := openRegular(path, 0)
+	if err != nil {
+		return nil, err
+	}
+	return localFile{io.NewSectionReader(file, 0, size), file}, nil
+}
+
+type localFile struct {
+	*io.SectionReader
+	file *os.File
+}
+
+func (f localFile) Close() error { return f.file.Close() }
+
+func (f localFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.SectionReader.ReadAt(p, offset)
+	if end := offset + int64(n); errors.Is(err, io.EOF) && end < f.Size() {
+		err = pathError("read", f.file.Name(), fmt.Errorf("offset %d is past the end, though %d bytes were listed: %w", end, f.Size(), io.ErrUnexpectedEOF))
+	}
+	return n, err
+}
+
+func openRegular(path string, offset int64) (*os.File, error) {
 	// Without O_NONBLOCK, opening a pipe waits for a writer.
 	file, err := os.OpenFile(path, os.O_RDONLY|unix.O_NONBLOCK, 0)
 	if err != nil {

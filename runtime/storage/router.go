@@ -52,6 +52,11 @@ func (s *Storage) Open(ctx context.Context, path string, offset int64) (io.ReadC
 	return s.of(path).Open(ctx, path, offset)
 }
 
+// OpenFile opens a file, which was listed with the given size, for reads at any offset.
+func (s *Storage) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
+	return formats.OpenFile(ctx, s.of(path), path, size)
+}
+
 // Create makes a file and any missing parents, and fails if the file exists. On HDFS, ctx governs
 // the writes and Close too.
 func (s *Storage) Create(ctx context.Context, path string) (io.WriteCloser, error) {

@@ -6,6 +6,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/storage"
@@ -131,6 +132,14 @@ func (fs countedFS) Open(ctx context.Context, path string, offset int64) (io.Rea
 	return countedReader{file, fs.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
 }
 
+func (fs countedFS) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
+	file, err := formats.OpenFile(ctx, fs.FileSystem, path, size)
+	if err != nil {
+		return nil, err
+	}
+	return countedFile{file, fs.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
+}
+
 func (fs countedFS) Create(ctx context.Context, path string) (io.WriteCloser, error) {
 	file, err := fs.FileSystem.Create(ctx, path)
 	if err != nil {
@@ -147,6 +156,17 @@ type countedReader struct {
 func (r countedReader) Read(p []byte) (int, error) {
 	n, err := r.ReadCloser.Read(p)
 	r.count(n)
+	return n, err
+}
+
+type countedFile struct {
+	formats.File
+	count func(int)
+}
+
+func (f countedFile) ReadAt(p []byte, offset int64) (int, error) {
+	n, err := f.File.ReadAt(p, offset)
+	f.count(n)
 	return n, err
 }
 
