@@ -4,9 +4,12 @@ import (
 	_ "embed"
 	"strings"
 	"sync"
+
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
-// oldNamesTable has a line for each key that Hadoop renamed: the old name, a space, the current name.
+// oldNamesTable has a line for each key that Hadoop renamed and Howdah only passes on: the old name,
+// a space, the current name.
 //
 //go:embed oldnames.txt
 var oldNamesTable string
@@ -16,6 +19,11 @@ var currentNames = sync.OnceValue(func() map[string]string {
 	for line := range strings.Lines(oldNamesTable) {
 		old, current, _ := strings.Cut(strings.TrimSpace(line), " ")
 		names[old] = current
+	}
+	for _, declared := range setting.All() {
+		for _, old := range declared.OldNames {
+			names[old] = declared.Key
+		}
 	}
 	return names
 })
