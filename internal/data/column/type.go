@@ -46,6 +46,7 @@ type Type struct {
 	// Size is the length of Bytes that all have the same, and else 0.
 	Size int
 	// Precision and Scale belong to a Decimal. In a wanted type, a Precision of 0 takes any decimal.
+	// A format without types gives that as a String of the digits.
 	Precision, Scale int
 	Unit             Unit
 	// Local marks a Timestamp that is a wall-clock reading, held as if it were in UTC.
@@ -63,8 +64,9 @@ type Field struct {
 	// The rest is set only in a type that a mapper wants.
 
 	Aliases []string
-	// Loose lets the name match without regard to case and underscores.
+	// Loose lets the name match without regard to case, underscores, spaces and dashes.
 	Loose bool
-	// Optional says that the mapper can do without the column.
+	// Optional says that the mapper can do without the column. A format without types keeps it in
+	// the type that it gives, where it means that a null stands for a missing value.
 	Optional bool
 }

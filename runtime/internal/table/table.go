@@ -29,6 +29,8 @@ type Request struct {
 	// Want is the mapper's struct, or nil for whole rows. A format whose files have no types parses
 	// its text as these types.
 	Want *column.Type
+	// ByPosition says that such a file has no header, and that its columns are Want's, in order.
+	ByPosition bool
 	// Select returns the part of a file's row type to read: the same tree, without the fields of
 	// structs that are not needed. It is nil if all are. It may leave a struct with no fields.
 	Select func(file *column.Type) (*column.Type, error)
@@ -39,7 +41,8 @@ type Request struct {
 
 // A Reader reads the rows of one split, in order.
 type Reader interface {
-	// Type is the Struct that each batch has: the selected columns, under the file's names.
+	// Type is the Struct that each batch has: the selected columns, under the file's names, or
+	// in a format without types under the wanted ones.
 	Type() *column.Type
 	// Next returns one or more rows, valid until the next call, or io.EOF itself after the last.
 	// Damaged input is a [*formats.DataError], never an early io.EOF.
