@@ -11,6 +11,7 @@ import (
 	"syscall"
 
 	"github.com/howdah/howdah/internal/entry"
+	"github.com/howdah/howdah/runtime/cluster"
 	"github.com/howdah/howdah/runtime/job"
 )
 
@@ -24,7 +25,7 @@ const (
 var errInterrupted = errors.New("interrupted")
 
 func main() {
-	entry.ServeTask()
+	cluster.ServeTask(entry.Process{Args: os.Args})
 	os.Exit(execute(os.Args[1:]))
 }
 

@@ -1,7 +1,6 @@
 // Package entry lets the howdah command reach the task host, which lies under runtime/internal,
-// without a name that users would see.
+// through a function that is no part of the API because it takes a type from here.
 package entry
 
-// ServeTask runs a task and exits if YARN started this process in a task's container, and otherwise
-// returns at once. Package runtime/cluster sets it.
-var ServeTask func()
+// A Process is how the command was started.
+type Process struct{ Args []string }

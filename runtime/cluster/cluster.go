@@ -3,12 +3,14 @@
 package cluster
 
 import (
+	"cmp"
 	"context"
 	"io"
 	"time"
 
 	"github.com/howdah/howdah/runtime/conf"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -51,11 +53,11 @@ type State string
 
 // A job waits in its queue, runs, and ends in one of three ways.
 const (
-	Prep      State = "PREP"
-	Running   State = "RUNNING"
-	Succeeded State = "SUCCEEDED"
-	Failed    State = "FAILED"
-	Killed    State = "KILLED"
+	Prep      = State(eval.Prep)
+	Running   = State(eval.Running)
+	Succeeded = State(eval.Succeeded)
+	Failed    = State(eval.Failed)
+	Killed    = State(eval.Killed)
 )
 
 // Status describes a job at one moment.
@@ -81,6 +83,9 @@ type Status struct {
 func export(s yarn.Status, err error) (Status, error) {
 	if err != nil {
 		return Status{}, err
+	}
+	if s.State == eval.Killed {
+		s.Failure = cmp.Or(s.Failure, eval.ErrKilled.Error())
 	}
 	return Status{
 		ID: s.ID.String(), State: State(s.State), Error: s.Failure, Name: s.Name, User: s.User, Queue: s.Queue, TrackingURL: s.TrackingURL,

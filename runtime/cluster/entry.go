@@ -9,13 +9,13 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 )
 
-func init() { entry.ServeTask = serveTask }
-
-func serveTask() {
-	if !container.IsLaunch(os.Args) {
+// ServeTask is for the howdah command alone. It runs a task and exits if YARN started this process
+// in a task's container, and otherwise returns at once.
+func ServeTask(process entry.Process) {
+	if !container.IsLaunch(process.Args) {
 		return
 	}
-	if err := container.Run(context.Background(), os.Args); err != nil {
+	if err := container.Run(context.Background(), process.Args); err != nil {
 		fmt.Fprintln(os.Stderr, "howdah:", err)
 		os.Exit(1)
 	}

@@ -3,14 +3,19 @@ package job
 import (
 	"cmp"
 	"context"
+	"io"
 	"math"
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/conf"
+	"github.com/howdah/howdah/runtime/internal/engine/cat"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/survey"
+	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
 // A SplitInfo describes one split of the input.
@@ -23,16 +28,16 @@ type SplitInfo struct {
 // Splits returns the splits of the spec's Inputs, longest first, and counts their records if asked.
 // Without a Program, the spec has only the stock formats.
 func Splits(ctx context.Context, site *conf.Configuration, spec Spec, count bool) (splits []SplitInfo, err error) {
-	err = inspect(ctx, site, spec, func(in inspection) error {
-		files, err := in.surveyPaths(ctx, in.reader, spec.Inputs)
+	err = inspect(ctx, site, spec, func(ctx context.Context, source cat.Source, patterns []string) error {
+		files, err := source.Surveyor.SurveyEach(ctx, patterns, spec.Sample)
 		if err != nil {
 			return err
 		}
 		for _, file := range files {
-			for _, split := range file.splits {
+			for _, split := range file.Splits {
 				info := SplitInfo{Split: split.Split}
 				if count {
-					if info.Records, err = in.reader.count(ctx, split, math.MaxInt64); err != nil {
+					if info.Records, err = source.Surveyor.Count(ctx, split, math.MaxInt64); err != nil {
 						return err
 					}
 				}
@@ -45,45 +50,54 @@ func Splits(ctx context.Context, site *conf.Configuration, spec Spec, count bool
 	return splits, err
 }
 
-// An inspection reads files as a job would, without running it.
-type inspection struct {
-	*environment
-	plugin *boundary.Plugin
-	job    protocol.Job
-	reader surveyor
+// Print writes each record of the spec's Inputs to w as one line, as "howdah cat" does:
+//
+//	text           the line's bytes
+//	Avro           the datum in Avro's JSON encoding
+//	SequenceFile   key, tab and value, each as Java's toString has it
+//	any other      key, tab and value, as in text output
+//
+// With a Program, that job's own formats and serializations are used too. If a file is damaged,
+// the records before the damage are written.
+func Print(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
+	return inspect(ctx, site, spec, func(ctx context.Context, source cat.Source, patterns []string) error {
+		return cat.Print(ctx, source, patterns, w)
+	})
 }
 
 // inspect calls look while the job's formats are at hand. It checks no setting for output or for
 // the shuffle, so a site that compresses those with a codec we lack can still look at its files.
-func inspect(ctx context.Context, site *conf.Configuration, spec Spec, look func(inspection) error) error {
+func inspect(ctx context.Context, site *conf.Configuration, spec Spec, look func(ctx context.Context, source cat.Source, patterns []string) error) error {
 	if spec.Program.kind == noProgram {
 		spec.Program = Identity()
 	}
-	e := newEnvironment(site, spec)
-	if err := e.open(ctx); err != nil {
+	ctx, env := warn.To(ctx, spec.Log), spec.environment(site)
+	if err := spec.open(ctx, env); err != nil {
 		return err
 	}
-	defer e.close()
-	return e.withPlugin(ctx, func(plugin *boundary.Plugin) error {
+	defer closeStorage(env)
+	return env.WithPlugin(ctx, func(plugin *boundary.Plugin) error {
 		job, err := spec.selectJob(plugin.Description)
 		if err != nil {
 			return err
 		}
 		step, input := unnamedInput(job)
-		c := e.site.Clone()
-		for key, value := range step.Settings {
-			c.SetLiteral(key, value)
+		source := cat.Source{Job: job, Surveyor: survey.Surveyor{
+			Catalog: catalog.Of(plugin, job),
+			In:      formats.Input{FS: env.FS, Settings: env.Configure(step).Settings(), Wants: formats.Wants{Key: true, Value: true}},
+			Format:  cmp.Or(spec.InputFormat, input.Format, catalog.Auto),
+		}}
+		if spec.Program.kind != identityProgram {
+			source.Plugin = plugin
 		}
-		spec.apply(c)
-		reader := surveyor{
-			catalog: catalog.Of(plugin, job),
-			in:      formats.Input{FS: e.fs, Settings: c.Settings(), Wants: formats.Wants{Key: true, Value: true}},
-			format:  cmp.Or(spec.InputFormat, input.Format, catalog.Auto),
+		if err := source.Surveyor.CheckFormat(); err != nil {
+			return plan.WrongUsage("%w", err)
 		}
-		if err := reader.checkFormat(); err != nil {
+		patterns, err := env.Qualify(spec.Inputs...)
+		if err != nil {
 			return err
 		}
-		return look(inspection{environment: e, plugin: plugin, job: job, reader: reader})
+		return look(ctx, source, patterns)
 	})
 }
 

@@ -11,6 +11,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
 // A Program is the code of a job.
@@ -90,7 +91,7 @@ func (p Program) name() string {
 func (p Program) native(ctx context.Context) (boundary.Source, error) {
 	switch p.kind {
 	case noProgram:
-		return boundary.Source{}, wrongUsage("the spec has no Program")
+		return boundary.Source{}, plan.WrongUsage("the spec has no Program")
 	case identityProgram:
 		return identity.Source(), nil
 	case inProcessProgram:
@@ -106,7 +107,7 @@ func (p Program) forNodes(ctx context.Context, platform gobuild.Platform) (strin
 	case identityProgram:
 		return "", nil
 	case inProcessProgram:
-		return "", wrongUsage("a job that lives in this process cannot run on YARN; use job.Package or job.Binary")
+		return "", plan.WrongUsage("a job that lives in this process cannot run on YARN; use job.Package or job.Binary")
 	}
 	return p.binary(ctx, platform, true)
 }

@@ -1,8 +1,6 @@
 package job
 
 import (
-	"errors"
-	"fmt"
 	"io"
 	"maps"
 	"slices"
@@ -10,11 +8,11 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
 // A Spec says what to run, as the flags of "howdah run" do.
@@ -61,7 +59,8 @@ type Spec struct {
 	// ProxyUser is the user to act as, if the cluster allows that. It beats HADOOP_PROXY_USER.
 	ProxyUser string
 
-	// Log takes warnings and all that a local job prints, from several goroutines. It may be nil.
+	// Log takes warnings and all that a local job prints, from several goroutines. If it is nil,
+	// warnings go to log/slog.
 	Log io.Writer
 	// Progress is called a few times a second during WaitForCompletion. It may be nil.
 	Progress func(Progress)
@@ -90,15 +89,7 @@ const (
 )
 
 // ErrSpec matches the errors for a [Spec] that lacks something, or does not suit its job.
-var ErrSpec = errors.New("wrong usage")
-
-type specError struct{ error }
-
-func (specError) Is(target error) bool { return target == ErrSpec }
-
-func (e specError) Unwrap() error { return e.error }
-
-func wrongUsage(format string, args ...any) error { return specError{fmt.Errorf(format, args...)} }
+var ErrSpec = plan.ErrUsage
 
 const settingFramework = "mapreduce.framework.name"
 
@@ -106,22 +97,16 @@ const settingFramework = "mapreduce.framework.name"
 func (s Spec) checkValues() error {
 	switch {
 	case s.Output == "":
-		return wrongUsage("the job needs an output folder; give it with -o DIR")
+		return plan.WrongUsage("the job needs an output folder; give it with -o DIR")
 	case s.Sample < 0:
-		return wrongUsage("--sample needs a number of records above 0")
+		return plan.WrongUsage("--sample needs a number of records above 0")
 	case s.Reducers != nil && (*s.Reducers < 0 || *s.Reducers > protocol.MaxReducers):
-		return wrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, protocol.MaxReducers)
+		return plan.WrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, protocol.MaxReducers)
 	}
 	if _, err := task.ReadOptions(formats.Settings{task.SettingMaxBadRecords: strconv.FormatInt(s.SkipBadRecords, 10)}); err != nil {
-		return wrongUsage("--skip-bad-records: %w", err)
+		return plan.WrongUsage("--skip-bad-records: %w", err)
 	}
 	return nil
-}
-
-// namesUnknownCodec is no fault in itself, since a format may have codecs of its own, as Avro has xz.
-func (s Spec) namesUnknownCodec() bool {
-	_, err := codec.ByName(s.Compress)
-	return err != nil && s.Compress != "" && s.Compress != "none"
 }
 
 // apply lays the spec over a configuration.
@@ -147,21 +132,12 @@ func (s Spec) apply(c *conf.Configuration) {
 		c.SetLiteral(protocol.SettingOutputFormat, s.OutputFormat)
 	}
 	if s.Compress != "" {
-		compress(c, s.Compress)
+		plan.Compress(c, s.Compress)
 	}
 	if s.SkipBadRecords != 0 {
 		c.Set(task.SettingMaxBadRecords, strconv.FormatInt(s.SkipBadRecords, 10))
 	}
 	c.Set(task.SettingProfile, strconv.FormatBool(s.ProfileDir != ""))
-}
-
-func compress(c *conf.Configuration, name string) {
-	const key = "mapreduce.output.fileoutputformat.compress"
-	c.Set(key, strconv.FormatBool(name != "none"))
-	if name != "none" {
-		c.SetLiteral(key+".codec", name)
-		c.SetDefault(key+".type", "BLOCK")
-	}
 }
 
 // selectJob finds the job that the spec names.
@@ -174,9 +150,9 @@ func (s Spec) selectJob(description protocol.Description) (protocol.Job, error) 
 		names = append(names, strconv.Quote(job.Name))
 	}
 	if s.JobName == "" {
-		return protocol.Job{}, wrongUsage("%s serves several jobs; pick one with --job-name: %s", s.Program, strings.Join(names, ", "))
+		return protocol.Job{}, plan.WrongUsage("%s serves several jobs; pick one with --job-name: %s", s.Program, strings.Join(names, ", "))
 	}
-	return protocol.Job{}, wrongUsage("%s has no job named %q; it has %s", s.Program, s.JobName, strings.Join(names, ", "))
+	return protocol.Job{}, plan.WrongUsage("%s has no job named %q; it has %s", s.Program, s.JobName, strings.Join(names, ", "))
 }
 
 // checkAgainst compares the spec's inputs and parameters with those that the job declares.
@@ -185,24 +161,24 @@ func (s Spec) checkAgainst(job protocol.Job) error {
 	wanted := job.NamedInputs()
 	for name := range s.NamedInputs {
 		if name == "" || !slices.Contains(wanted, name) {
-			return wrongUsage("the job has no input named %q%s", name, usage)
+			return plan.WrongUsage("the job has no input named %q%s", name, usage)
 		}
 	}
 	if len(s.Inputs) > 0 && !slices.Contains(wanted, "") {
-		return wrongUsage("the job reads only named inputs, so it has no use for -i%s", usage)
+		return plan.WrongUsage("the job reads only named inputs, so it has no use for -i%s", usage)
 	}
 	for _, name := range wanted {
 		switch {
 		case len(s.paths(name)) > 0:
 		case name == "":
-			return wrongUsage("the job needs an input; give it with -i PATH")
+			return plan.WrongUsage("the job needs an input; give it with -i PATH")
 		default:
-			return wrongUsage("the job needs --named-input %s=PATH", name)
+			return plan.WrongUsage("the job needs --named-input %s=PATH", name)
 		}
 	}
 	for name := range s.Params {
 		if !slices.ContainsFunc(job.Params, func(p protocol.Param) bool { return p.Name == name }) {
-			return wrongUsage("the job has no parameter %q%s", name, usage)
+			return plan.WrongUsage("the job has no parameter %q%s", name, usage)
 		}
 	}
 	return nil
@@ -232,5 +208,5 @@ func (s Spec) checkDetach(job protocol.Job, runner Runner) error {
 	default:
 		return nil
 	}
-	return wrongUsage("--detach does not go with %s", reason)
+	return plan.WrongUsage("--detach does not go with %s", reason)
 }

@@ -17,10 +17,14 @@ import (
 	"strings"
 	"syscall"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/machine/filelock"
 )
 
 const lockSuffix = ".run"
+
+// Root returns the folder below which runs keep their staging files and spills.
+func Root(settings formats.Settings) string { return settings.String("howdah.local.dir", os.TempDir()) }
 
 // A Dir is one run's working folder. Keep it reachable until Remove: collecting it drops the lock.
 type Dir struct {

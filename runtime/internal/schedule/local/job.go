@@ -12,21 +12,20 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/scratch"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 )
 
-var errKilled = errors.New("the job was killed")
-
 // A job plays the part of Hadoop's application master.
 type job struct {
-	Runner
+	Executor
 	id                        ids.Job
 	settings                  formats.Settings
 	committer                 commit.Committer
@@ -60,7 +59,8 @@ func (j *job) run(ctx context.Context) {
 	}
 	closing.Go(j.removeSpills)
 	// Once begun, the commit is carried through.
-	if j.err = context.Cause(ctx); j.err == nil {
+	j.err = context.Cause(ctx)
+	if j.err == nil {
 		j.err = j.committer.CommitJob(context.WithoutCancel(ctx))
 	}
 	closing.Wait()
@@ -68,7 +68,7 @@ func (j *job) run(ctx context.Context) {
 		j.err = errors.Join(j.err, j.committer.AbortJob(ctx))
 	}
 	if err := j.dir.Remove(); err != nil {
-		fmt.Fprintf(j.Log, "warning: %v\n", err)
+		warn.Printf(ctx, "%v", err)
 	}
 }
 
@@ -115,7 +115,7 @@ func (j *job) runTasks(ctx context.Context, workers []*task.Worker, attempts []*
 
 func (j *job) ID() string { return j.id.String() }
 
-func (j *job) Wait(ctx context.Context, progress func(runner.Status)) (runner.Status, error) {
+func (j *job) Wait(ctx context.Context, progress func(eval.Status)) (eval.Status, error) {
 	ticker := time.NewTicker(100 * time.Millisecond)
 	defer ticker.Stop()
 	for {
@@ -131,7 +131,7 @@ func (j *job) Wait(ctx context.Context, progress func(runner.Status)) (runner.St
 }
 
 func (j *job) Kill(ctx context.Context) error {
-	j.stop(errKilled)
+	j.stop(eval.ErrKilled)
 	select {
 	case <-j.done:
 		return nil
@@ -140,7 +140,7 @@ func (j *job) Kill(ctx context.Context) error {
 	}
 }
 
-func (j *job) progress() runner.Status {
+func (j *job) progress() eval.Status {
 	j.mutex.Lock()
 	defer j.mutex.Unlock()
 	mean := func(attempts []*attempt) (sum float32) {
@@ -151,21 +151,21 @@ func (j *job) progress() runner.Status {
 		}
 		return sum / float32(max(1, len(attempts)))
 	}
-	return runner.Status{State: runner.StateRunning, MapProgress: mean(j.maps), ReduceProgress: mean(j.reduces)}
+	return eval.Status{State: eval.Running, MapProgress: mean(j.maps), ReduceProgress: mean(j.reduces)}
 }
 
-func (j *job) outcome() runner.Status {
+func (j *job) outcome() eval.Status {
 	status := j.progress()
 	status.Counters = counters.Set{}
 	switch {
-	case errors.Is(j.err, errKilled):
-		status.State, status.Failure = runner.StateKilled, j.err.Error()
+	case errors.Is(j.err, eval.ErrKilled):
+		status.State = eval.Killed
 		return status
 	case j.err != nil:
-		status.State, status.Failure = runner.StateFailed, j.err.Error()
+		status.State, status.Failure = eval.Failed, j.err.Error()
 		return status
 	}
-	status.State, status.MapProgress, status.ReduceProgress = runner.StateSucceeded, 1, 1
+	status.State, status.MapProgress, status.ReduceProgress = eval.Succeeded, 1, 1
 	for _, a := range j.maps {
 		status.Counters.AddAll(a.status.Counters)
 	}

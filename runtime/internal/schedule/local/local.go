@@ -16,13 +16,13 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/wire/boundary"
-	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/scratch"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -37,44 +37,45 @@ func defaultMemoryMB() int64 {
 	return int64(min(896, limit>>20/4))
 }
 
-// A Runner runs jobs here. Like Hadoop's local runner, it gives each task one attempt.
-type Runner struct {
+// An Executor runs jobs here. Like Hadoop's local runner, it gives each task one attempt.
+type Executor struct {
 	FS     storage.FileSystem
 	Source boundary.Source
 	// Log takes what the job prints. It must be safe for concurrent use.
 	Log io.Writer
 }
 
-// ScratchRoot returns the folder below which runs keep their staging files and spills.
-func ScratchRoot(settings formats.Settings) string {
-	return settings.String("howdah.local.dir", os.TempDir())
+// Sizing implements [eval.Executor]. The more a map reads, the more it combines, and here tasks are
+// neither retried nor moved to their data.
+func (Executor) Sizing(settings formats.Settings) (eval.Sizing, error) {
+	maps, _, err := workers(settings)
+	return eval.Sizing{Workers: maps, CombinedBlocks: 4}, err
 }
 
-// Workers returns how many maps, and how many reduces, run at once.
-func Workers(settings formats.Settings) (maps, reduces int, err error) {
+// workers returns how many maps, and how many reduces, run at once.
+func workers(settings formats.Settings) (maps, reduces int, err error) {
 	cores := int64(runtime.GOMAXPROCS(0))
 	m, mapErr := settings.Int("mapreduce.local.map.tasks.maximum", cores, 1, 4096)
 	r, reduceErr := settings.Int("mapreduce.local.reduce.tasks.maximum", cores, 1, 4096)
 	return int(m), int(r), errors.Join(mapErr, reduceErr)
 }
 
-// Submit implements [runner.Runner].
-func (r Runner) Submit(ctx context.Context, submission runner.Submission) (runner.Running, error) {
-	j := &job{Runner: r, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
+// Submit implements [eval.Executor].
+func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.Execution, error) {
+	j := &job{Executor: e, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
 	submission.Conf.Set("mapreduce.job.id", j.id.String())
 	j.settings = submission.Conf.Settings()
-	reducers, countErr := j.settings.Int(protocol.SettingReducers, 1, 0, protocol.MaxReducers)
 	markSuccess, markErr := j.settings.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
 	memoryMB, memoryErr := j.settings.Int(settingMemoryMB, defaultMemoryMB(), 0, 1<<20)
 	var err error
-	j.mapWorkers, j.reduceWorkers, err = Workers(j.settings)
-	if err := errors.Join(err, countErr, markErr, memoryErr); err != nil {
+	j.mapWorkers, j.reduceWorkers, err = workers(j.settings)
+	if err := errors.Join(err, markErr, memoryErr); err != nil {
 		return nil, err
 	}
-	j.committer = commit.Committer{FS: r.FS, Output: j.settings[task.SettingOutputDir], OmitSuccess: !markSuccess}
-	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, reducers)
+	j.committer = commit.Committer{FS: e.FS, Output: j.settings[task.SettingOutputDir], OmitSuccess: !markSuccess}
+	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, submission.Reduces)
 
-	if j.dir, err = scratch.New(ScratchRoot(j.settings), j.id.String()); err != nil {
+	if j.dir, err = scratch.New(scratch.Root(j.settings), j.id.String()); err != nil {
 		return nil, fmt.Errorf("making the job's working folder; set howdah.local.dir to put it elsewhere: %w", err)
 	}
 	if err = j.stage(ctx, submission); err == nil {
@@ -91,7 +92,7 @@ func (r Runner) Submit(ctx context.Context, submission runner.Submission) (runne
 }
 
 // stage lays out the job's folder as Hadoop's submitter does, and sets up the output.
-func (j *job) stage(ctx context.Context, submission runner.Submission) error {
+func (j *job) stage(ctx context.Context, submission eval.Submission) error {
 	if err := j.committer.SetupJob(ctx); err != nil {
 		return err
 	}
@@ -107,7 +108,7 @@ func (j *job) stage(ctx context.Context, submission runner.Submission) error {
 		submission.Conf.WriteXML(&xml),
 		os.WriteFile(j.path("job.xml"), xml.Bytes(), 0o600),
 		os.WriteFile(j.path("job.split"), splits, 0o600),
-		PlaceSideFiles(ctx, j.FS, submission.Files, j.path(workFolder)),
+		sidefile.Place(ctx, j.FS, submission.Files, j.path(workFolder)),
 	)
 }
 

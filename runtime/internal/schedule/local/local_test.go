@@ -15,8 +15,8 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/local"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 	"github.com/howdah/howdah/runtime/internal/store/faultfs"
 	"github.com/howdah/howdah/runtime/storage"
 	"github.com/howdah/howdah/sdk"
@@ -50,11 +50,11 @@ func run(t *testing.T, fs storage.FileSystem, mapLine mapper, reducers int) (str
 	} {
 		c.Set(key, value)
 	}
-	r := local.Runner{FS: fs, Source: boundary.Source(sdk.InProcess(sdk.Map(mapLine))), Log: io.Discard}
-	running, err := r.Submit(t.Context(), runner.Submission{Conf: c, Maps: maps})
+	r := local.Executor{FS: fs, Source: boundary.Source(sdk.InProcess(sdk.Map(mapLine))), Log: io.Discard}
+	running, err := r.Submit(t.Context(), eval.Submission{Conf: c, Maps: maps, Reduces: reducers})
 	if err == nil {
-		var status runner.Status
-		if status, err = running.Wait(t.Context(), func(runner.Status) {}); status.State != runner.StateSucceeded {
+		var status eval.Status
+		if status, err = running.Wait(t.Context(), func(eval.Status) {}); status.State != eval.Succeeded {
 			err = errors.New(status.Failure)
 		}
 	}

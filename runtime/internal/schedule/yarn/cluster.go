@@ -15,7 +15,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -81,14 +81,11 @@ func (s *session) close() {
 
 // Status describes a job on a cluster.
 type Status struct {
-	runner.Status
+	eval.Status
 	ID                ids.Job
 	Name, User, Queue string
 	Start, Finish     time.Time
 }
-
-// Ended reports whether the state is final.
-func (s Status) Ended() bool { return s.State != runner.StatePrep && s.State != runner.StateRunning }
 
 // List describes the MapReduce jobs that have not ended, or all that YARN remembers, oldest first.
 // It asks only the ResourceManager, so it gives no counters and only rough progress.
@@ -115,18 +112,18 @@ func statusOf(report yarnrpc.Report) Status {
 	}
 	switch {
 	case report.State < yarnrpc.Running:
-		status.State = runner.StatePrep
+		status.State = eval.Prep
 	case report.State == yarnrpc.Running:
 		// Of the one figure, setup counts for 0.05, and maps and reduces for 0.45 each.
-		status.State = runner.StateRunning
+		status.State = eval.Running
 		status.MapProgress = min(max((report.Progress-0.05)/0.45, 0), 1)
 		status.ReduceProgress = min(max((report.Progress-0.5)/0.45, 0), 1)
 	case report.State == yarnrpc.Finished && report.Outcome == yarnrpc.OutcomeSucceeded:
-		status.State, status.MapProgress, status.ReduceProgress = runner.StateSucceeded, 1, 1
+		status.State, status.MapProgress, status.ReduceProgress = eval.Succeeded, 1, 1
 	case report.State == yarnrpc.Killed || report.Outcome == yarnrpc.OutcomeKilled:
-		status.State, status.Failure = runner.StateKilled, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job was killed")
+		status.State, status.Failure = eval.Killed, explain(report.Diagnostics, masterMemoryKey)
 	default:
-		status.State, status.Failure = runner.StateFailed, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job failed")
+		status.State, status.Failure = eval.Failed, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job failed")
 	}
 	return status
 }

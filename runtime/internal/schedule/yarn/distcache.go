@@ -10,8 +10,8 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -54,7 +54,7 @@ var (
 
 // stageSideFile returns a side file where a NodeManager can fetch it: where it is, or else as a copy
 // at path, with an archive's suffix added.
-func (s *stage) stageSideFile(ctx context.Context, from storage.FileSystem, file runner.SideFile, path string) (formats.FileInfo, error) {
+func (s *stage) stageSideFile(ctx context.Context, from storage.FileSystem, file sidefile.File, path string) (formats.FileInfo, error) {
 	if !storage.IsLocal(file.Path) && plainNamePattern.MatchString(storage.Base(file.Path)) {
 		return from.Stat(ctx, file.Path)
 	}

@@ -6,16 +6,16 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"log/slog"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
@@ -33,18 +33,18 @@ const (
 type Job struct {
 	cluster *Cluster
 	id      ids.Job
-	// footprint is set if this process submitted the job.
-	footprint *footprint
+	// folders is set if this process submitted the job.
+	folders *folders
 }
 
-// A footprint is where a job writes.
-type footprint struct{ dir, output string }
+// folders are where a job writes.
+type folders struct{ staging, output string }
 
 // Job returns the job with the given ID, without asking whether it exists.
 func (c *Cluster) Job(id ids.Job) *Job { return &Job{cluster: c, id: id} }
 
 func (j *Job) watch() (*watcher, error) {
-	s, err := j.cluster.connect(j.footprint != nil)
+	s, err := j.cluster.connect(j.folders != nil)
 	return &watcher{session: s, id: j.id}, err
 }
 
@@ -81,14 +81,15 @@ func (j *Job) Wait(ctx context.Context, progress func(Status)) (Status, error) {
 		if next.MapProgress != status.MapProgress || next.ReduceProgress != status.ReduceProgress {
 			lastAdvance = time.Now()
 		}
-		if status = next; status.Ended() {
+		status = next
+		if status.State.Ended() {
 			break
 		}
 		sawItRun = true
 		progress(status)
-		if status.State == runner.StatePrep && !explained && time.Since(lastAdvance) > queueNotice {
+		if status.State == eval.Prep && !explained && time.Since(lastAdvance) > queueNotice {
 			explained = true
-			slog.WarnContext(ctx, "waiting for the cluster to start "+j.id.String(), "reason", w.report.Diagnostics)
+			warn.Printf(ctx, "waiting for the cluster to start %s: %s", j.id, w.report.Diagnostics)
 		}
 		pause := max(usualPoll, time.Since(start)/100)
 		if status.MapProgress == 1 && (status.ReduceProgress == 1 || status.ReduceProgress == 0) { // perhaps only the commit is left
@@ -100,9 +101,9 @@ func (j *Job) Wait(ctx context.Context, progress func(Status)) (Status, error) {
 	}
 	w.addDetails(ctx, &status)
 	// If the job ended some time ago, its output folder may be another job's by now.
-	if status.State != runner.StateSucceeded && j.footprint != nil && sawItRun {
-		if err := w.cleanUp(ctx, *j.footprint); err != nil {
-			slog.WarnContext(ctx, err.Error())
+	if status.State != eval.Succeeded && j.folders != nil && sawItRun {
+		if err := w.cleanUp(ctx, *j.folders); err != nil {
+			warn.Printf(ctx, "%v", err)
 		}
 	}
 	return status, nil
@@ -117,30 +118,30 @@ func (j *Job) Kill(ctx context.Context) (Status, error) {
 	}
 	defer w.close()
 	status, err := w.look(ctx)
-	if err != nil || status.Ended() {
+	if err != nil || status.State.Ended() {
 		return status, err
 	}
-	place := j.footprint
-	if place == nil {
-		place = j.readFootprint(ctx, status.User)
+	written := j.folders
+	if written == nil {
+		written = j.readFolders(ctx, status.User)
 	}
-	if status, err = w.stop(ctx, status); err != nil || status.State == runner.StateSucceeded || place == nil {
+	if status, err = w.stop(ctx, status); err != nil || status.State == eval.Succeeded || written == nil {
 		return status, err
 	}
-	return status, w.cleanUp(ctx, *place)
+	return status, w.cleanUp(ctx, *written)
 }
 
 // stop first lets the ApplicationMaster end the job, for it then leaves a history.
 func (w *watcher) stop(ctx context.Context, status Status) (_ Status, err error) {
 	deadline := time.Now()
-	if !status.Ended() && w.source != nil {
+	if !status.State.Ended() && w.source != nil {
 		killCtx, cancel := context.WithTimeout(ctx, w.killPatience)
 		defer cancel()
 		if w.source.Kill(killCtx) == nil {
 			deadline = deadline.Add(w.killPatience)
 		}
 	}
-	for !status.Ended() {
+	for !status.State.Ended() {
 		if time.Now().After(deadline) {
 			if _, err := w.rm.Kill(ctx, w.id, "Killed with howdah by "+w.user.ShortName()+"."); err != nil {
 				return status, fmt.Errorf("killing %s: %w", w.id, err)
@@ -158,7 +159,7 @@ func (w *watcher) stop(ctx context.Context, status Status) (_ Status, err error)
 }
 
 // cleanUp does for a job that did not succeed what its ApplicationMaster may not have lived to do.
-func (w *watcher) cleanUp(ctx context.Context, place footprint) error {
+func (w *watcher) cleanUp(ctx context.Context, written folders) error {
 	if w.report.State > yarnrpc.Finished && w.report.Launched {
 		// A container that is still running could make its folder again.
 		if err := ipc.Sleep(ctx, min(time.Until(w.report.Finish.Add(containerStopTime)), containerStopTime)); err != nil {
@@ -166,9 +167,9 @@ func (w *watcher) cleanUp(ctx context.Context, place footprint) error {
 		}
 	}
 	err := errors.Join(
-		w.fs.RemoveAll(ctx, storage.Join(place.output, commit.SuccessFile)), // A kill can overtake the commit.
-		commit.Committer{FS: w.fs, Output: place.output}.AbortJob(ctx),
-		w.fs.RemoveAll(ctx, place.dir),
+		w.fs.RemoveAll(ctx, storage.Join(written.output, commit.SuccessFile)), // A kill can overtake the commit.
+		commit.Committer{FS: w.fs, Output: written.output}.AbortJob(ctx),
+		w.fs.RemoveAll(ctx, written.staging),
 	)
 	if err != nil {
 		return fmt.Errorf("%s has stopped, but its files are left: %w", w.id, err)
@@ -176,9 +177,9 @@ func (w *watcher) cleanUp(ctx context.Context, place footprint) error {
 	return nil
 }
 
-// readFootprint reads a running job's job.xml. It returns nil if the job is not Howdah's or not the
+// readFolders reads a running job's job.xml. It returns nil if the job is not Howdah's or not the
 // caller's to clean up after.
-func (j *Job) readFootprint(ctx context.Context, user string) *footprint {
+func (j *Job) readFolders(ctx context.Context, user string) *folders {
 	if user != j.cluster.user.ShortName() {
 		return nil
 	}
@@ -191,7 +192,7 @@ func (j *Job) readFootprint(ctx context.Context, user string) *footprint {
 	if err != nil || c.Settings()["mapreduce.job.map.class"] != missingClass {
 		return nil
 	}
-	return &footprint{dir: dir, output: strings.TrimPrefix(c.Settings()[container.OutputKey], "file://")}
+	return &folders{staging: dir, output: strings.TrimPrefix(c.Settings()[container.OutputKey], "file://")}
 }
 
 func readJobFile(ctx context.Context, fs storage.FileSystem, path string) (*conf.Configuration, error) {

@@ -11,12 +11,13 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -24,40 +25,40 @@ import (
 // withdrawTime bounds the undoing of a submission that failed or was interrupted.
 const withdrawTime = 20 * time.Second
 
-// A Runner is the [runner.Runner] for YARN.
-type Runner struct {
-	fs     *storage.Storage
-	binary func(ctx context.Context, platform gobuild.Platform) (string, error)
+// An Executor runs each stage as a job on the cluster that its settings describe.
+type Executor struct {
+	FS *storage.Storage
+	// Binary gives the job's plugin for the nodes, or "" for the identity job.
+	Binary func(ctx context.Context, platform gobuild.Platform) (string, error)
 }
 
-// NewRunner returns a Runner for one job's steps. binary gives the job's plugin for the nodes, or
-// "" for the identity job.
-func NewRunner(fs *storage.Storage, binary func(ctx context.Context, platform gobuild.Platform) (string, error)) *Runner {
-	return &Runner{fs: fs, binary: binary}
+// Sizing implements [eval.Executor].
+func (Executor) Sizing(formats.Settings) (eval.Sizing, error) {
+	return eval.Sizing{Workers: 8, CombinedBlocks: 1}, nil
 }
 
 // A submission is one job on its way to the cluster.
 type submission struct {
 	*session
-	runner.Submission
-	binary func(ctx context.Context, platform gobuild.Platform) (string, error)
-	stage  *stage
-	id     ids.Job
-	place  footprint
+	eval.Submission
+	binary  func(ctx context.Context, platform gobuild.Platform) (string, error)
+	stage   *stage
+	id      ids.Job
+	folders folders
 }
 
 // Submit stages a job and returns once YARN has accepted it. After an error nothing of it is left.
-func (r *Runner) Submit(ctx context.Context, job runner.Submission) (runner.Running, error) {
+func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Execution, error) {
 	job.Conf = job.Conf.Clone()
 	settings := job.Conf.Settings()
 	if err := cmp.Or(checkSupported(settings), adaptToMaster(job.Conf)); err != nil {
 		return nil, err
 	}
-	cluster, err := NewCluster(r.fs, settings)
+	cluster, err := NewCluster(e.FS, settings)
 	if err != nil {
 		return nil, err
 	}
-	s := &submission{Submission: job, binary: r.binary}
+	s := &submission{Submission: job, binary: e.Binary}
 	if s.stage, err = cluster.openStage(ctx); err != nil {
 		return nil, err
 	}
@@ -76,7 +77,7 @@ func (r *Runner) Submit(ctx context.Context, job runner.Submission) (runner.Runn
 		return nil, err
 	}
 	s.id = reserved.ID
-	s.place = footprint{dir: storage.Join(s.stage.area, s.id.String()), output: settings[container.OutputKey]}
+	s.folders = folders{staging: storage.Join(s.stage.area, s.id.String()), output: settings[container.OutputKey]}
 	application, err := s.prepare(ctx)
 	if err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, false))
@@ -84,7 +85,7 @@ func (r *Runner) Submit(ctx context.Context, job runner.Submission) (runner.Runn
 	if err := s.start(ctx, application); err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, true))
 	}
-	return running{&Job{cluster: cluster, id: s.id, footprint: &s.place}}, nil
+	return execution{&Job{cluster: cluster, id: s.id, folders: &s.folders}}, nil
 }
 
 // prepare fills the job's staging folder.
@@ -98,10 +99,10 @@ func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
 	if application.Files, err = s.frameworkArchive(ctx); err != nil {
 		return none, err
 	}
-	if err := s.describePlaces(ctx); err != nil {
+	if err := s.setFolders(ctx); err != nil {
 		return none, err
 	}
-	if err := s.stage.hdfs.MkdirAllPerm(ctx, s.place.dir, privateDir); err != nil {
+	if err := s.stage.hdfs.MkdirAllPerm(ctx, s.folders.staging, privateDir); err != nil {
 		return none, err
 	}
 	if err := s.stageFiles(ctx); err != nil {
@@ -122,15 +123,15 @@ func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
 	if err := s.Conf.WriteXML(&xml); err != nil {
 		return none, err
 	}
-	info, err := s.stage.write(ctx, storage.Join(s.place.dir, jobFile), &xml)
+	info, err := s.stage.write(ctx, storage.Join(s.folders.staging, jobFile), &xml)
 	application.Files = append(application.Files, localFile(jobFile, info))
 	return application, err
 }
 
-// describePlaces sets the paths on which the ApplicationMaster acts. It deletes one and commits to
+// setFolders sets the paths on which the ApplicationMaster acts. It deletes one and commits to
 // another, so it must read them just as we do.
-func (s *submission) describePlaces(ctx context.Context) error {
-	output := s.place.output
+func (s *submission) setFolders(ctx context.Context) error {
+	output := s.folders.output
 	if storage.IsLocal(output) {
 		output = "file://" + output
 	} else if err := s.stage.hdfs.CheckWritable(ctx, output); err != nil {
@@ -144,7 +145,7 @@ func (s *submission) describePlaces(ctx context.Context) error {
 	s.Conf.SetLiteral("mapreduce.job.user.name", s.stage.user)
 	s.Conf.Unset("mapreduce.job.credentials.binary")
 	for key, path := range map[string]string{
-		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.stage.area)), container.JobDirKey: s.place.dir, container.OutputKey: output,
+		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.stage.area)), container.JobDirKey: s.folders.staging, container.OutputKey: output,
 	} {
 		s.Conf.SetLiteral(key, path)
 		if err := s.Conf.CheckLiteral(key); err != nil {
@@ -189,14 +190,14 @@ func (s *submission) stageFiles(ctx context.Context) error {
 	splits, metaInfo, _ := jobsplit.Encode(s.Maps, int(maxHosts))
 	for name, content := range map[string][]byte{"job.split": splits, "job.splitmetainfo": metaInfo} {
 		group.Go(func() error {
-			_, err := s.stage.write(ctx, storage.Join(s.place.dir, name), bytes.NewReader(content))
+			_, err := s.stage.write(ctx, storage.Join(s.folders.staging, name), bytes.NewReader(content))
 			return err
 		})
 	}
 	files, names := make([]yarnrpc.LocalFile, len(s.Files)), make([]string, len(s.Files))
 	for i, file := range s.Files {
 		group.Go(func() error {
-			info, err := s.stage.stageSideFile(ctx, s.fs, file, storage.Join(s.place.dir, "side-"+strconv.Itoa(i)))
+			info, err := s.stage.stageSideFile(ctx, s.fs, file, storage.Join(s.folders.staging, "side-"+strconv.Itoa(i)))
 			files[i], names[i] = localFile(container.SideFileLink(i), info), file.Name
 			files[i].Archive = file.Archive
 			return err
@@ -205,7 +206,8 @@ func (s *submission) stageFiles(ctx context.Context) error {
 	if err := group.Wait(); err != nil {
 		return err
 	}
-	if files = append(files, host); plugin.URL != nil {
+	files = append(files, host)
+	if plugin.URL != nil {
 		files = append(files, plugin)
 	}
 	setDistributedCache(s.Conf, files)
@@ -254,20 +256,20 @@ func (s *submission) withdraw(ctx context.Context, sent bool) error {
 			return fmt.Errorf("%s may still start, and could not be killed: %w", s.id, err)
 		}
 	}
-	return s.stage.hdfs.RemoveAll(ctx, s.place.dir)
+	return s.stage.hdfs.RemoveAll(ctx, s.folders.staging)
 }
 
-// running is a [Job] as a [runner.Running].
-type running struct{ job *Job }
+// execution is a [Job] as an [eval.Execution].
+type execution struct{ job *Job }
 
-func (r running) ID() string { return r.job.id.String() }
+func (e execution) ID() string { return e.job.id.String() }
 
-func (r running) Wait(ctx context.Context, progress func(runner.Status)) (runner.Status, error) {
-	status, err := r.job.Wait(ctx, func(status Status) { progress(status.Status) })
+func (e execution) Wait(ctx context.Context, progress func(eval.Status)) (eval.Status, error) {
+	status, err := e.job.Wait(ctx, func(status Status) { progress(status.Status) })
 	return status.Status, err
 }
 
-func (r running) Kill(ctx context.Context) error {
-	_, err := r.job.Kill(ctx)
+func (e execution) Kill(ctx context.Context) error {
+	_, err := e.job.Kill(ctx)
 	return err
 }

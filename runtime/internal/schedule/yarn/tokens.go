@@ -4,13 +4,13 @@ import (
 	"context"
 	"crypto/rand"
 	"fmt"
-	"log/slog"
 	"maps"
 	"net"
 	"regexp"
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
@@ -54,7 +54,7 @@ func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.Loca
 	// NodeManagers store the logs with the job's tokens. As in Hadoop, the job can do without that.
 	if authority := logFileSystem(s.settings); authority != "" && !slices.Contains(authorities, authority) {
 		if err := s.addToken(ctx, credentials, authority); err != nil {
-			slog.WarnContext(ctx, "the job's logs may not be aggregated in "+logDirKey, "reason", err.Error())
+			warn.Printf(ctx, "the job's logs may not be aggregated in %s: %v", logDirKey, err)
 		}
 	}
 	return credentials, nil
@@ -83,8 +83,8 @@ func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, err
 			seen[authority] = true
 		}
 	}
-	add(s.place.dir)
-	add(s.place.output)
+	add(s.folders.staging)
+	add(s.folders.output)
 	for _, m := range s.Maps {
 		for _, split := range m.Splits {
 			add(split.Path)

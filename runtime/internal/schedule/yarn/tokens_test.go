@@ -10,18 +10,19 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 )
 
 func TestEveryFileSystemOfAJobIsFound(t *testing.T) {
 	s := &submission{
 		session: &session{Cluster: &Cluster{settings: settingsOf("fs.defaultFS=hdfs://default", serversKey+"=hdfs://listed:9000,file:///")}},
-		Submission: runner.Submission{
+		Submission: eval.Submission{
 			Maps:  []jobsplit.Map{{Splits: []jobsplit.Split{{Split: formats.Split{Path: "hdfs://input/a"}}, {Split: formats.Split{Path: "/local"}}}}},
-			Files: []runner.SideFile{{Path: "hdfs://side/a"}, {Path: "hdfs://input/b"}},
+			Files: []sidefile.File{{Path: "hdfs://side/a"}, {Path: "hdfs://input/b"}},
 		},
-		place: footprint{dir: "hdfs://staging/a", output: "hdfs://output/a"},
+		folders: folders{staging: "hdfs://staging/a", output: "hdfs://output/a"},
 	}
 	got, err := s.fileSystems([]yarnrpc.LocalFile{{URL: &url.URL{Host: "framework"}}})
 	if want := strings.Fields("default framework input listed:9000 output side staging"); err != nil || !slices.Equal(got, want) {

@@ -5,16 +5,16 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"log/slog"
 	"regexp"
 	"slices"
 	"time"
 
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 )
 
 // ErrUnknownJob matches the error for a job that no server remembers.
@@ -172,13 +172,13 @@ func (w *watcher) status() Status {
 	diagnostics := explain(w.job.Diagnostics, masterMemoryKey)
 	switch w.job.State {
 	case yarnrpc.JobNew, yarnrpc.JobInited, yarnrpc.JobRunning:
-		status.State, status.Finish = runner.StateRunning, time.Time{}
+		status.State, status.Finish = eval.Running, time.Time{}
 	case yarnrpc.JobSucceeded:
-		status.State, status.Failure, status.MapProgress, status.ReduceProgress = runner.StateSucceeded, "", 1, 1
+		status.State, status.Failure, status.MapProgress, status.ReduceProgress = eval.Succeeded, "", 1, 1
 	case yarnrpc.JobKilled:
-		status.State, status.Failure = runner.StateKilled, cmp.Or(diagnostics, status.Failure, "the job was killed")
+		status.State, status.Failure = eval.Killed, cmp.Or(diagnostics, status.Failure)
 	default:
-		status.State, status.Failure = runner.StateFailed, cmp.Or(diagnostics, status.Failure, "the job failed")
+		status.State, status.Failure = eval.Failed, cmp.Or(diagnostics, status.Failure, "the job failed")
 	}
 	return status
 }
@@ -191,24 +191,24 @@ func (w *watcher) addDetails(ctx context.Context, status *Status) {
 	err := w.sourceErr
 	if w.source != nil {
 		err = w.readDetails(ctx, status)
-		if err != nil && status.Ended() && w.source.Caller != w.history && w.askHistory(ctx) {
+		if err != nil && status.State.Ended() && w.source.Caller != w.history && w.askHistory(ctx) {
 			err = w.readDetails(ctx, status)
 		}
 	}
 	if err != nil && (w.report.State == yarnrpc.Running || w.report.State == yarnrpc.Finished) {
-		slog.WarnContext(ctx, "the counters and task reports of "+w.id.String()+" are not available", "reason", err.Error())
+		warn.Printf(ctx, "the counters and task reports of %s are not available: %v", w.id, err)
 	}
 }
 
 func (w *watcher) readDetails(ctx context.Context, status *Status) (err error) {
-	if status.State == runner.StateFailed {
+	if status.State == eval.Failed {
 		failure, err := w.taskFailure(ctx)
 		if err != nil {
 			return err
 		}
 		status.Failure = cmp.Or(failure, status.Failure)
 	}
-	if status.Counters, err = w.source.Counters(ctx); err != nil || status.State != runner.StateSucceeded {
+	if status.Counters, err = w.source.Counters(ctx); err != nil || status.State != eval.Succeeded {
 		return err
 	}
 	reduces, err := w.source.Tasks(ctx, false)

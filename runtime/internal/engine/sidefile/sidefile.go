@@ -1,4 +1,5 @@
-package local
+// Package sidefile brings a job's side files to the tasks that run on this machine.
+package sidefile
 
 import (
 	"context"
@@ -10,13 +11,21 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/engine/scratch"
-	"github.com/howdah/howdah/runtime/internal/schedule/runner"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
-// PlaceSideFiles makes the folder dir, and puts the files there as a NodeManager would. Copies of
+// A File appears under Name in each task's working folder.
+type File struct {
+	// Path is qualified, and may be local or not.
+	Path string
+	Name string
+	// Archive says to unpack the file, by its suffix, into a folder called Name.
+	Archive bool
+}
+
+// Place makes the folder dir, and puts the files there as a NodeManager would. Copies of
 // remote files go beside dir.
-func PlaceSideFiles(ctx context.Context, fs formats.FileSystem, files []runner.SideFile, dir string) error {
+func Place(ctx context.Context, fs formats.FileSystem, files []File, dir string) error {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return err
 	}

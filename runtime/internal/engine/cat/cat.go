@@ -1,4 +1,5 @@
-package job
+// Package cat prints the records of files as lines of text, for "howdah cat".
+package cat
 
 import (
 	"cmp"
@@ -10,10 +11,11 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/data/javatext"
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
-	"github.com/howdah/howdah/runtime/conf"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/survey"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
@@ -26,48 +28,39 @@ const (
 	cellOverhead = 32
 )
 
-// Print writes each record of the spec's Inputs to w as one line, as "howdah cat" does:
-//
-//	text           the line's bytes
-//	Avro           the datum in Avro's JSON encoding
-//	SequenceFile   key, tab and value, each as Java's toString has it
-//	any other      key, tab and value, as in text output
-//
-// With a Program, that job's own formats and serializations are used too. If a file is damaged,
-// the records before the damage are written.
-func Print(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
-	return inspect(ctx, site, spec, func(in inspection) error {
-		patterns := make([]string, len(spec.Inputs))
-		for i, path := range spec.Inputs {
-			var err error
-			if patterns[i], err = in.qualify(path); err != nil {
-				return err
-			}
-		}
-		listed, err := formats.List(ctx, in.fs, in.reader.in.Settings, patterns)
-		if err != nil {
+// A Source is what files are read and their records rendered with.
+type Source struct {
+	Surveyor survey.Surveyor
+	Job      protocol.Job
+	// Plugin renders the classes that only the job knows. It is nil if the user named no job.
+	Plugin *boundary.Plugin
+}
+
+// Print writes each record of the files that the qualified patterns match, as job.Print describes.
+func Print(ctx context.Context, source Source, patterns []string, w io.Writer) error {
+	listed, err := formats.List(ctx, source.Surveyor.In.FS, source.Surveyor.In.Settings, patterns)
+	if err != nil {
+		return err
+	}
+	p := printer{Source: source, out: w}
+	files := make([]survey.File, len(listed))
+	for i, info := range listed {
+		if files[i], err = source.Surveyor.Cut(ctx, info); err != nil {
 			return err
 		}
-		p := printer{inspection: in, out: w}
-		files := make([]inputFile, len(listed))
-		for i, info := range listed {
-			if files[i], err = in.reader.cut(ctx, info); err != nil {
+		for _, split := range files[i].Splits {
+			if err := p.printSplit(ctx, split); err != nil {
 				return err
 			}
-			for _, split := range files[i].splits {
-				if err := p.printSplit(ctx, split); err != nil {
-					return err
-				}
-			}
 		}
-		in.warnOfEmptyContainers(files)
-		return nil
-	})
+	}
+	survey.WarnOfEmptyContainers(ctx, files)
+	return nil
 }
 
 // A printer holds a batch of records, which lets a job's process render many in one call.
 type printer struct {
-	inspection
+	Source
 	out io.Writer
 
 	// columns has one entry for each half of a record that is shown.
@@ -92,12 +85,12 @@ type appendCell func(dst []byte, i int) ([]byte, error)
 
 func (p *printer) printSplit(ctx context.Context, split jobsplit.Split) error {
 	stock := split.Format
-	if slices.Contains(p.job.InputFormats, split.Format) {
+	if slices.Contains(p.Job.InputFormats, split.Format) {
 		stock = ""
 	}
-	source := p.reader
-	source.in.Wants.Key = stock != catalog.Avro // A pair is printed as the one datum that it is.
-	reader, err := source.open(ctx, split)
+	source := p.Surveyor
+	source.In.Wants.Key = stock != catalog.Avro // A pair is printed as the one datum that it is.
+	reader, err := source.Open(ctx, split)
 	if err != nil {
 		return err
 	}
@@ -139,17 +132,16 @@ func (p *printer) chooseColumns(ctx context.Context, stock string, key, value se
 }
 
 func (p *printer) renderer(ctx context.Context, stock string, encoding serde.Encoding) (renderer, error) {
-	hasJob := p.spec.Program.kind != identityProgram
 	switch {
 	case encoding == serde.Encoding{}:
 		return nil, errors.New("it has records, but does not say what they are")
 	case encoding.Class == writable.TextClass:
 		return renderText, nil
-	case hasJob && encoding.Class != serde.AvroClass:
+	case p.Plugin != nil && encoding.Class != serde.AvroClass:
 		_, err := p.renderInJob(ctx, encoding, nil)
 		return p.jobRenderer(encoding), err
 	}
-	codec, err := catalog.Factory(p.reader.in.Settings).Codec(serde.Type{Encoding: encoding})
+	codec, err := catalog.Factory(p.Surveyor.In.Settings).Codec(serde.Type{Encoding: encoding})
 	if err != nil && encoding.Class != serde.AvroClass {
 		err = fmt.Errorf("it holds %s, which needs --job with a job that has a Go type for that class", encoding)
 	}
@@ -201,8 +193,8 @@ func (p *printer) jobRenderer(encoding serde.Encoding) renderer {
 }
 
 func (p *printer) renderInJob(ctx context.Context, encoding serde.Encoding, cells [][]byte) ([]string, error) {
-	setup := protocol.Setup{Job: p.job.Name, Settings: p.reader.in.Settings}
-	result, err := p.plugin.Render(ctx, protocol.RenderRequest{Setup: setup, Encoding: encoding, Values: cells})
+	setup := protocol.Setup{Job: p.Job.Name, Settings: p.Surveyor.In.Settings}
+	result, err := p.Plugin.Render(ctx, protocol.RenderRequest{Setup: setup, Encoding: encoding, Values: cells})
 	return result.Texts, err
 }
 
@@ -250,7 +242,8 @@ func (p *printer) writeBatch(ctx context.Context, path string, asJava bool) (err
 		}
 		lines = longer
 	}
-	if p.lines = lines; asJava {
+	p.lines = lines
+	if asJava {
 		lines = javatext.ToValidUTF8(lines)
 	}
 	_, writeErr := p.out.Write(lines)
@@ -258,8 +251,8 @@ func (p *printer) writeBatch(ctx context.Context, path string, asJava bool) (err
 }
 
 func appendLine(dst []byte, columns []appendCell, i int) (_ []byte, err error) {
-	for place, appendText := range columns {
-		if place > 0 {
+	for position, appendText := range columns {
+		if position > 0 {
 			dst = append(dst, '\t')
 		}
 		if dst, err = appendText(dst, i); err != nil {

@@ -1,0 +1,207 @@
+// Package survey looks into a job's input before any task does: it lists the files, finds each
+// one's format, splits it and reads its header.
+package survey
+
+import (
+	"context"
+	"errors"
+	"io"
+	"slices"
+
+	"golang.org/x/sync/errgroup"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/serde"
+)
+
+// parallelFiles is how many files the submitter looks into at once, to hide HDFS's latency.
+const parallelFiles = 16
+
+// A Surveyor lists and splits one of a step's inputs.
+type Surveyor struct {
+	Catalog catalog.Catalog
+	In      formats.Input
+	// Index is the input's among those of its step, and Format the one asked for.
+	Index  int
+	Format string
+}
+
+// A File is a file that has been looked into.
+type File struct {
+	formats.FileInfo
+	Surveyor   Surveyor
+	Format     string
+	Splits     []jobsplit.Split
+	Key, Value serde.Encoding
+}
+
+// SurveyEach surveys the qualified patterns that a user gave. If sample is not 0, it keeps only the
+// splits that hold so many records from the start of each.
+func (s Surveyor) SurveyEach(ctx context.Context, patterns []string, sample int64) (all []File, err error) {
+	for _, pattern := range patterns {
+		files, err := s.Survey(ctx, pattern)
+		if err == nil && sample > 0 {
+			files, err = firstRecords(ctx, files, sample)
+		}
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, files...)
+	}
+	WarnOfEmptyContainers(ctx, all)
+	return all, nil
+}
+
+// Survey lists a qualified pattern, and splits each file and reads its header.
+func (s Surveyor) Survey(ctx context.Context, pattern string) ([]File, error) {
+	listed, err := formats.List(ctx, s.In.FS, s.In.Settings, []string{pattern})
+	if err != nil {
+		return nil, err
+	}
+	files, errs := make([]File, len(listed)), make([]error, len(listed))
+	group, failed := errgroup.WithContext(ctx)
+	group.SetLimit(parallelFiles)
+	for i := 0; i < len(listed) && failed.Err() == nil; i++ {
+		group.Go(func() error {
+			files[i], errs[i] = s.examine(ctx, listed[i])
+			return errs[i]
+		})
+	}
+	if group.Wait() != nil {
+		// The same input should always give the same message.
+		return nil, errs[slices.IndexFunc(errs, func(err error) bool { return err != nil })]
+	}
+	return files, context.Cause(ctx)
+}
+
+// CheckFormat refuses a format that the catalog does not have.
+func (s Surveyor) CheckFormat() error {
+	if _, err := s.Catalog.Input(s.Format); err != nil && s.Format != catalog.Auto {
+		return err
+	}
+	return nil
+}
+
+// Cut finds a file's format and its splits.
+func (s Surveyor) Cut(ctx context.Context, info formats.FileInfo) (file File, err error) {
+	file = File{FileInfo: info, Surveyor: s}
+	if info.Size == 0 && s.Format == catalog.Auto {
+		// It could be of any format. This one gives it no encodings, so that it fits any mapper.
+		file.Format = catalog.SequenceFile
+	} else if file.Format, err = s.Catalog.Resolve(ctx, s.In.FS, info, s.Format); err != nil {
+		return file, err
+	}
+	file.Splits, err = file.Split(ctx, s.In.Settings)
+	return file, err
+}
+
+func (s Surveyor) examine(ctx context.Context, info formats.FileInfo) (File, error) {
+	file, err := s.Cut(ctx, info)
+	if err != nil || len(file.Splits) == 0 {
+		return file, err
+	}
+	reader, err := s.Open(ctx, file.Splits[0])
+	if err != nil {
+		return file, err
+	}
+	file.Key, file.Value = reader.Encodings()
+	return file, reader.Close()
+}
+
+// Split cuts the file under the given settings.
+func (f File) Split(ctx context.Context, settings formats.Settings) ([]jobsplit.Split, error) {
+	format, err := f.Surveyor.Catalog.Input(f.Format)
+	if err != nil {
+		return nil, err
+	}
+	in := f.Surveyor.In
+	in.Settings = settings
+	cut, err := format.Splits(ctx, in, f.FileInfo)
+	splits := make([]jobsplit.Split, len(cut))
+	for i, split := range cut {
+		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format}
+	}
+	return splits, err
+}
+
+// Open returns a reader of the split's records.
+func (s Surveyor) Open(ctx context.Context, split jobsplit.Split) (formats.RecordReader, error) {
+	format, err := s.Catalog.Input(split.Format)
+	if err != nil {
+		return nil, err
+	}
+	return format.Open(ctx, s.In, split.Split)
+}
+
+// Count reads a split, and returns its number of records or limit, whichever is less.
+func (s Surveyor) Count(ctx context.Context, split jobsplit.Split, limit int64) (records int64, err error) {
+	reader, err := s.Open(ctx, split)
+	if err != nil {
+		return 0, err
+	}
+	defer reader.Close()
+	for ; records < limit; records++ {
+		_, _, err := reader.NextKeyValue()
+		if err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
+			break
+		}
+		if records%4096 == 0 {
+			err = errors.Join(err, context.Cause(ctx))
+		}
+		if err != nil {
+			return records, task.NamingFile(split.Path, err)
+		}
+	}
+	return records, nil
+}
+
+// firstRecords cuts files down to the splits that hold their first records.
+func firstRecords(ctx context.Context, files []File, wanted int64) ([]File, error) {
+	for i := range files {
+		for j := range files[i].Splits {
+			split := &files[i].Splits[j]
+			split.Limit = wanted
+			records, err := files[i].Surveyor.Count(ctx, *split, wanted)
+			wanted -= records
+			if err != nil || wanted == 0 {
+				files[i].Splits = files[i].Splits[:j+1]
+				return files[:i+1], err
+			}
+		}
+	}
+	return files, nil
+}
+
+// Distinct describes one file for each input and pair of encodings.
+func Distinct(files []File) (splits []protocol.Split) {
+	seen := map[protocol.Split]bool{}
+	for _, file := range files {
+		split := protocol.Split{Input: file.Surveyor.Index, Key: file.Key, Value: file.Value}
+		if !seen[split] {
+			seen[split], split.Path = true, file.Path
+			splits = append(splits, split)
+		}
+	}
+	return splits
+}
+
+func (f File) isContainer() bool {
+	return f.Format == catalog.SequenceFile || f.Format == catalog.Avro
+}
+
+// WarnOfEmptyContainers points out zero-byte files among those of a format that always has a header.
+func WarnOfEmptyContainers(ctx context.Context, files []File) {
+	if !slices.ContainsFunc(files, func(f File) bool { return f.isContainer() && (f.Size > 0 || f.Surveyor.Format != catalog.Auto) }) {
+		return
+	}
+	for _, file := range files {
+		if file.Size == 0 {
+			warn.Printf(ctx, "%s has zero bytes, not even a header; its writer may have failed", file.Path)
+		}
+	}
+}

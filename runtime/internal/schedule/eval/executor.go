@@ -1,0 +1,96 @@
+package eval
+
+import (
+	"context"
+	"errors"
+	"fmt"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
+	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
+)
+
+// An Executor is a place where stages run, each as one MapReduce job.
+type Executor interface {
+	// Sizing says what size of task suits this place, under a stage's settings.
+	Sizing(settings formats.Settings) (Sizing, error)
+	// Submit starts a job. ctx bounds only the submission. After an error nothing of it is left.
+	Submit(ctx context.Context, job Submission) (Execution, error)
+}
+
+// Sizing is what the planning of map tasks needs to know of an executor.
+type Sizing struct {
+	// Workers is how many maps should have work at once.
+	Workers int
+	// CombinedBlocks is how many blocks a map with a combiner may read.
+	CombinedBlocks int64
+}
+
+// A Submission is a job that has been checked and split.
+type Submission struct {
+	// Conf is all that tasks need, including mapreduce.job.reduces and the qualified
+	// mapreduce.output.fileoutputformat.outputdir. The executor may add to it.
+	Conf *conf.Configuration
+	// Maps are the map tasks, by number. There may be none.
+	Maps    []jobsplit.Map
+	Reduces int
+	Files   []sidefile.File
+}
+
+// An Execution is a submitted job.
+type Execution interface {
+	ID() string
+	// Wait reports progress until the job ends, and returns its last status. A job that failed
+	// or was killed is a status, not an error. If ctx ends first, the job goes on.
+	Wait(ctx context.Context, progress func(Status)) (Status, error)
+	// Kill stops the job, and returns once it has stopped.
+	Kill(ctx context.Context) error
+}
+
+// A State is where a stage, or a whole graph, is in its life, under Hadoop's names.
+type State string
+
+// Define is before submission, and Prep is the wait in a cluster's queue.
+const (
+	Define    State = "DEFINE"
+	Prep      State = "PREP"
+	Running   State = "RUNNING"
+	Succeeded State = "SUCCEEDED"
+	Failed    State = "FAILED"
+	Killed    State = "KILLED"
+)
+
+// Ended reports whether the state is final.
+func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Killed }
+
+// Status describes a job at one moment.
+type Status struct {
+	State                       State
+	MapProgress, ReduceProgress float32
+	TrackingURL                 string
+	// Failure explains a failed job: for a task's failure, all that the task said. For a killed
+	// job it is the reason, if one is known.
+	Failure string
+	// Counters and ReduceRecords are set when the job has ended. ReduceRecords holds each
+	// reduce's REDUCE_INPUT_RECORDS, by partition.
+	Counters      counters.Set
+	ReduceRecords []int64
+}
+
+// ErrKilled matches the error of a job that was told to stop, here or by somebody else.
+var ErrKilled = errors.New("the job was killed")
+
+// Err explains a job that has ended, and is nil if it succeeded.
+func (s Status) Err() error {
+	switch {
+	case s.State == Succeeded:
+		return nil
+	case s.State != Killed:
+		return errors.New(s.Failure)
+	case s.Failure == "":
+		return ErrKilled
+	}
+	return fmt.Errorf("%w: %s", ErrKilled, s.Failure)
+}

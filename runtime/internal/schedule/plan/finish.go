@@ -1,0 +1,102 @@
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"io/fs"
+	"path/filepath"
+	"regexp"
+
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/storage"
+)
+
+// Finish implements [eval.Stage].
+func (s *step) Finish(ctx context.Context, id string, status eval.Status) error {
+	if err := s.checkParts(ctx); err != nil {
+		return fmt.Errorf("%s: %w", id, err)
+	}
+	s.plan.skipped += status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
+	if err := s.gatherProfiles(ctx); err != nil {
+		warn.Printf(ctx, "cannot gather the profiles: %v", err)
+	}
+	return s.keepBadRecords(ctx)
+}
+
+// checkParts makes sure that a step which has succeeded left a part file for each task, and
+// otherwise takes back its _SUCCESS. Hadoop's committer moves whatever it finds, so it does not
+// notice if somebody has deleted a task's committed folder. The tasks themselves notice only the
+// deletion of them all.
+func (s *step) checkParts(ctx context.Context) error {
+	settings, dir := s.conf.Settings(), s.output()
+	options, optionsErr := task.ReadOptions(settings)
+	lazy, lazyErr := settings.Bool(protocol.SettingLazyOutput, false)
+	if err := errors.Join(optionsErr, lazyErr); err != nil || lazy || !s.hasParts {
+		return err
+	}
+	stem, tasks := options.BaseName+"-r-", s.reducers
+	if tasks == 0 {
+		stem, tasks = options.BaseName+"-m-", s.maps
+	}
+	files, err := s.plan.FS.List(ctx, dir)
+	if err != nil {
+		return fmt.Errorf("checking that the output is whole: %w", err)
+	}
+	part, present := regexp.MustCompile("^"+regexp.QuoteMeta(stem)+`\d+`), map[string]bool{}
+	for _, file := range files {
+		present[part.FindString(storage.Base(file.Path))] = true
+	}
+	for number := range tasks {
+		if name := fmt.Sprintf("%s%05d", stem, number); !present[name] {
+			lost := fmt.Errorf("the job's commit left out %s, which was deleted after its task had finished; run the job again", storage.Join(dir, name))
+			return errors.Join(lost, s.plan.FS.RemoveAll(ctx, storage.Join(dir, commit.SuccessFile)))
+		}
+	}
+	return nil
+}
+
+// gatherProfiles takes them out of the step's output.
+func (s *step) gatherProfiles(ctx context.Context) error {
+	p, dir := s.plan, storage.Join(s.output(), task.ProfileDir)
+	if p.ProfileDir == "" {
+		return nil
+	}
+	err := p.eachFile(ctx, dir, func(path string) error {
+		return sidefile.Download(ctx, p.FS, path, filepath.Join(p.ProfileDir, storage.Base(path)))
+	})
+	return errors.Join(err, p.FS.RemoveAll(ctx, dir))
+}
+
+// keepBadRecords moves those of a step whose output will not last to the last step's.
+func (s *step) keepBadRecords(ctx context.Context) error {
+	p := s.plan
+	if s.isLast {
+		p.earlyBadRecords = ""
+		return nil
+	}
+	kept := storage.Join(p.destination.Dir(), commit.BadRecordsDir)
+	return p.eachFile(ctx, storage.Join(s.output(), commit.BadRecordsDir), func(path string) error {
+		p.earlyBadRecords = kept
+		if err := p.FS.MkdirAll(ctx, kept); err != nil {
+			return err
+		}
+		return p.FS.Rename(ctx, path, storage.Join(kept, storage.Base(path)))
+	})
+}
+
+func (p *Plan) eachFile(ctx context.Context, dir string, visit func(path string) error) error {
+	files, err := p.FS.List(ctx, dir)
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	for i := 0; i < len(files) && err == nil; i++ {
+		err = visit(files[i].Path)
+	}
+	return err
+}

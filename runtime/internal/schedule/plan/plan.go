@@ -1,0 +1,149 @@
+// Package plan turns a request to run a job into the stages and the output of an [eval.Graph].
+//
+// [Plan.Prepare] does what can be done before any task runs. The rest, such as splitting an
+// earlier step's output, waits until the evaluator asks for that stage.
+package plan
+
+import (
+	"context"
+	"errors"
+	"fmt"
+	"os"
+	"slices"
+
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/scratch"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+)
+
+// A Request says what to run. Where a field has no comment, see job.Spec.
+type Request struct {
+	// Choose picks the job among the program's, and checks that the request suits it.
+	Choose func(protocol.Description) (protocol.Job, error)
+	// Name is for a job that has none of its own.
+	Name string
+	// IsIdentity and InProcess mark the two programs that are no binary.
+	IsIdentity, InProcess bool
+	// Paths gives those of an input, by its name.
+	Paths func(input string) []string
+	// Output is qualified.
+	Output string
+	Mode   commit.Mode
+
+	InputFormat, OutputFormat, Compress string
+	Reducers                            *int
+	Files, Archives                     []string
+	Sample                              int64
+	ProfileDir                          string
+}
+
+// A Plan is a job's steps, and the [eval.Output] that they write.
+type Plan struct {
+	*Environment
+	Request
+
+	steps       []*step
+	sideFiles   []sidefile.File
+	destination *commit.Destination
+	// skipped counts the bad records of the steps that have ended.
+	skipped int64
+	// earlyBadRecords is the folder of those that reached the output before the last step succeeded.
+	earlyBadRecords string
+}
+
+// Prepare finds every fault that can be found before a task runs, and claims the output without
+// harming it. After an error, call Discard.
+func (p *Plan) Prepare(ctx context.Context) (stages []eval.Stage, err error) {
+	// The job may read the output that it replaces, so first undo a swap that a dead run left
+	// half done. A new output is claimed last, as it could lie within an input.
+	order := []func(context.Context) error{p.claim, p.check}
+	if p.Mode == commit.Create {
+		slices.Reverse(order)
+	}
+	for _, do := range order {
+		if err := do(ctx); err != nil {
+			return nil, err
+		}
+	}
+	for _, s := range p.steps {
+		stages = append(stages, s)
+	}
+	return stages, nil
+}
+
+func (p *Plan) claim(ctx context.Context) (err error) {
+	if err := scratch.Sweep(scratch.Root(p.Settings)); err != nil {
+		warn.Printf(ctx, "cannot remove what an earlier run left: %v", err)
+	}
+	p.destination, err = commit.Prepare(ctx, p.FS, p.Output, p.Mode)
+	return err
+}
+
+func (p *Plan) check(ctx context.Context) (err error) {
+	if p.sideFiles, err = p.findSideFiles(ctx); err != nil {
+		return err
+	}
+	if err := p.WithPlugin(ctx, func(plugin *boundary.Plugin) error { return p.checkSteps(ctx, plugin) }); err != nil {
+		return err
+	}
+	for _, warning := range security.Warnings(p.Settings) {
+		warn.Printf(ctx, "%s", warning)
+	}
+	if p.ProfileDir == "" {
+		return nil
+	}
+	return os.MkdirAll(p.ProfileDir, 0o777)
+}
+
+func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
+	job, err := p.Choose(plugin.Description)
+	if err != nil {
+		return err
+	}
+	if _, err := catalog.Of(plugin, job).Output(p.OutputFormat); err != nil && p.OutputFormat != "" {
+		return WrongUsage("%w", err)
+	}
+	for number, described := range job.Steps {
+		s := &step{Step: described, plan: p, number: number, isLast: number == len(job.Steps)-1, conf: p.Configure(described)}
+		if err := s.configure(ctx, job); err != nil {
+			return err
+		}
+		if err := s.check(ctx, plugin); err != nil {
+			return err
+		}
+		p.steps = append(p.steps, s)
+	}
+	return nil
+}
+
+// Publish implements [eval.Output].
+func (p *Plan) Publish(ctx context.Context) error { return p.destination.Publish(ctx) }
+
+// Discard implements [eval.Output].
+func (p *Plan) Discard(ctx context.Context) (err error) {
+	if p.destination == nil {
+		return nil
+	}
+	if p.earlyBadRecords != "" {
+		err = p.FS.RemoveAll(ctx, p.earlyBadRecords)
+	}
+	return errors.Join(err, p.destination.Discard(ctx))
+}
+
+// ErrUsage matches the errors of [WrongUsage].
+var ErrUsage = errors.New("wrong usage")
+
+// WrongUsage describes a request that lacks something, or does not suit its job.
+func WrongUsage(format string, args ...any) error { return usageError{fmt.Errorf(format, args...)} }
+
+type usageError struct{ error }
+
+func (usageError) Is(target error) bool { return target == ErrUsage }
+
+func (e usageError) Unwrap() error { return e.error }

@@ -1,0 +1,92 @@
+package plan
+
+import (
+	"context"
+	"slices"
+	"strconv"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+)
+
+// Needs implements [eval.Stage].
+func (s *step) Needs() (steps []int) {
+	for _, input := range s.Inputs {
+		if input.Step > 0 {
+			steps = append(steps, input.Step-1)
+		}
+	}
+	return steps
+}
+
+// output returns the folder in which the step commits.
+func (s *step) output() string {
+	if s.isLast {
+		return s.plan.destination.Dir()
+	}
+	return s.plan.destination.StepDir(s.number + 1)
+}
+
+// Plan implements [eval.Stage].
+func (s *step) Plan(ctx context.Context, executor eval.Executor) (eval.Submission, error) {
+	err := s.surveyEarlierSteps(ctx)
+	if err == nil && s.TotalOrder && s.reducers > 1 {
+		err = s.findSplitPoints(ctx)
+	}
+	if err != nil {
+		return eval.Submission{}, err
+	}
+	maps, err := s.planMaps(executor)
+	s.maps = len(maps)
+	s.conf.Set(task.SettingSkippedEarlier, strconv.FormatInt(s.plan.skipped, 10))
+	s.conf.Set(task.SettingRanks, task.FormatRanks(maps))
+	s.conf.SetLiteral(task.SettingOutputDir, s.output())
+	return eval.Submission{Conf: s.conf, Maps: maps, Reduces: s.reducers, Files: s.plan.sideFiles}, err
+}
+
+func (s *step) surveyEarlierSteps(ctx context.Context) error {
+	if len(s.Needs()) == 0 {
+		return nil
+	}
+	return s.plan.WithPlugin(ctx, func(plugin *boundary.Plugin) error {
+		opened, err := task.OpenStep(plugin, s.conf.Settings())
+		for i, input := range s.Inputs {
+			if err == nil && input.Step > 0 {
+				s.files[i], err = s.surveyor(opened, i).Survey(ctx, s.plan.steps[input.Step-1].output())
+			}
+		}
+		return err
+	})
+}
+
+// planMaps turns the step's splits into tasks. Without reducers each split has its own, since it
+// has its own part file.
+func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
+	settings := s.conf.Settings()
+	sizing, err := executor.Sizing(settings)
+	if err != nil {
+		return nil, err
+	}
+	least, err := settings.Int("howdah.pack.min.tasks", int64(sizing.Workers), 1, 1<<30)
+	if err != nil {
+		return nil, err
+	}
+	var splits []jobsplit.Split
+	var blockSize, packTo int64
+	for _, file := range slices.Concat(s.files...) {
+		splits, blockSize = append(splits, file.Splits...), max(blockSize, file.BlockSize)
+	}
+	if slices.ContainsFunc(s.Inputs, func(input protocol.Input) bool { return input.Combiner != "" }) {
+		blockSize *= sizing.CombinedBlocks
+	}
+	if s.reducers > 0 && len(splits) > 0 {
+		if packTo, err = formats.SplitSize(settings, blockSize); err != nil {
+			return nil, err
+		}
+	}
+	return jobsplit.Plan(splits, packTo, int(least)), nil
+}

@@ -1,0 +1,171 @@
+package plan
+
+import (
+	"cmp"
+	"context"
+	"fmt"
+	"io"
+	"slices"
+	"strconv"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/internal/wire/boundary"
+	"github.com/howdah/howdah/internal/wire/param"
+	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/survey"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
+)
+
+// A step is one MapReduce job of a plan, with its configuration and its input.
+type step struct {
+	protocol.Step
+	plan *Plan
+	// number counts from 0, whereas an input's Step counts from 1.
+	number         int
+	isLast         bool
+	conf           *conf.Configuration
+	maps, reducers int
+	// hasParts says that the main output's types are known, so that even an empty part has a file.
+	hasParts bool
+	// files holds each input's files. Those that an earlier step writes are added once it has run.
+	files [][]survey.File
+}
+
+// configure adds the settings that the job cannot do without.
+func (s *step) configure(ctx context.Context, job protocol.Job) error {
+	p, c := s.plan, s.conf
+	for _, declared := range job.Params {
+		if _, err := param.Value(declared, c.Settings()); err != nil {
+			return WrongUsage("%w", err)
+		}
+	}
+	reducers, err := c.Settings().Int(protocol.SettingReducers, 1, 0, protocol.MaxReducers)
+	if err != nil {
+		return err
+	}
+	s.reducers = int(reducers)
+	switch {
+	case s.FixesReducers:
+		if p.Reducers != nil && *p.Reducers != s.Reducers && len(job.Steps) == 1 {
+			warn.Printf(ctx, "the job fixes its number of reducers at %d, so -r has no effect", s.Reducers)
+		}
+		s.reducers = s.Reducers
+	case !s.isLast:
+		s.reducers = max(1, s.reducers)
+	}
+	if s.reducers == 0 && s.NeedsReducers {
+		return WrongUsage("a join needs at least one reducer")
+	}
+	c.Set(protocol.SettingReducers, strconv.Itoa(s.reducers))
+	c.SetLiteral(task.SettingJob, job.Name)
+	c.Set(task.SettingStep, strconv.Itoa(s.number))
+	c.Set("howdah.job.identity", strconv.FormatBool(p.IsIdentity))
+
+	const nameKey = "mapreduce.job.name"
+	name := c.Settings().String(nameKey, cmp.Or(job.Name, p.Name))
+	if len(job.Steps) > 1 {
+		name = fmt.Sprintf("%s (step %d of %d)", name, s.number+1, len(job.Steps))
+	}
+	c.SetLiteral(nameKey, name)
+	if !s.isLast {
+		c.Set(protocol.SettingOutputFormat, catalog.SequenceFile)
+		c.Set(protocol.SettingLazyOutput, "false") // So that checkParts can tell if a part is lost.
+		c.Unset("mapreduce.output.basename")
+		Compress(c, "snappy")
+	}
+	if p.InProcess {
+		// User code is promised one goroutine at a time in each process.
+		c.Set("mapreduce.local.map.tasks.maximum", "1")
+		c.Set("mapreduce.local.reduce.tasks.maximum", "1")
+	}
+	_, err = task.ReadOptions(c.Settings())
+	return err
+}
+
+// Compress sets the output's codec, by its name or "none".
+func Compress(c *conf.Configuration, name string) {
+	const key = "mapreduce.output.fileoutputformat.compress"
+	c.Set(key, strconv.FormatBool(name != "none"))
+	if name != "none" {
+		c.SetLiteral(key+".codec", name)
+		c.SetDefault(key+".type", "BLOCK")
+	}
+}
+
+func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
+	input := opened.Inputs[index]
+	format := cmp.Or(input.Format, catalog.Auto)
+	switch {
+	case input.Step > 0:
+		format = catalog.SequenceFile
+	case input.Name == "":
+		format = cmp.Or(s.plan.InputFormat, format)
+	}
+	in := formats.Input{FS: s.plan.FS, Settings: opened.Setup.Settings, Wants: input.Wants}
+	return survey.Surveyor{Catalog: opened.Catalog, In: in, Index: index, Format: format}
+}
+
+// check surveys the step's own input, and finds every fault that can be found before a task runs.
+func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
+	p := s.plan
+	opened, err := task.OpenStep(plugin, s.conf.Settings())
+	if err != nil && isUnknownCodec(p.Compress) {
+		return WrongUsage("--compress: %w", err)
+	} else if err != nil {
+		return err
+	}
+	s.files = make([][]survey.File, len(s.Inputs))
+	for i, input := range s.Inputs {
+		if input.Step > 0 {
+			continue
+		}
+		surveyor := s.surveyor(opened, i)
+		if err := surveyor.CheckFormat(); err != nil {
+			return WrongUsage("%w", err)
+		}
+		patterns, err := p.Qualify(p.Paths(input.Name)...)
+		if err != nil {
+			return err
+		}
+		if s.files[i], err = surveyor.SurveyEach(ctx, patterns, p.Sample); err != nil {
+			return err
+		}
+	}
+	files := slices.Concat(s.files...)
+	if p.IsIdentity {
+		onlyLines := !slices.ContainsFunc(files, func(f survey.File) bool { return f.Format != catalog.Text && f.Size > 0 })
+		if err := identity.Configure(s.conf, opened.Setup, survey.Distinct(files), onlyLines); err != nil {
+			return err
+		}
+		opened.Setup.Settings = s.conf.Settings()
+	}
+	checked, err := plugin.Check(ctx, protocol.CheckRequest{Setup: opened.Setup, Splits: survey.Distinct(files)})
+	if err != nil {
+		return err
+	}
+	for _, sink := range checked.Outputs {
+		s.hasParts = s.hasParts || sink.Output == ""
+		settings := opened.Setup.Settings
+		writer, err := opened.Writers[sink.Output].Create(io.Discard, formats.Output{
+			Settings: settings, Key: sink.Key, Value: sink.Value, Factory: catalog.Factory(settings),
+		})
+		if err == nil {
+			err = writer.Close()
+		}
+		if err != nil {
+			return fmt.Errorf("the output format cannot write %s and %s: %w", sink.Key, sink.Value, err)
+		}
+	}
+	return nil
+}
+
+// isUnknownCodec is no fault in itself, since a format may have codecs of its own, as Avro has xz.
+func isUnknownCodec(name string) bool {
+	_, err := codec.ByName(name)
+	return err != nil && name != "" && name != "none"
+}
