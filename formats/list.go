@@ -8,12 +8,11 @@ import (
 	"path"
 	"slices"
 	"strings"
+
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 const (
-	recursiveKey     = "mapreduce.input.fileinputformat.input.dir.recursive"
-	ignoreSubdirsKey = "mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs"
-
 	// maxFolderDepth ends a loop of symbolic links on a file system that does not.
 	maxFolderDepth = 200
 )
@@ -31,10 +30,10 @@ const (
 func List(ctx context.Context, files FileSystem, settings Settings, patterns []string) ([]FileInfo, error) {
 	l := lister{files: files}
 	var err error
-	if l.recursive, err = settings.Bool(recursiveKey, false); err != nil {
+	if l.recursive, err = setting.Recursive.Get(settings); err != nil {
 		return nil, err
 	}
-	if l.ignoreSubdirs, err = settings.Bool(ignoreSubdirsKey, false); err != nil {
+	if l.ignoreSubdirs, err = setting.IgnoreSubdirs.Get(settings); err != nil {
 		return nil, err
 	}
 	for _, pattern := range patterns {
@@ -108,7 +107,7 @@ func (l *lister) add(ctx context.Context, file FileInfo, root string, depth int)
 		return nil
 	case depth > 0 && !l.recursive:
 		return fmt.Errorf("input folder %s holds the folder %s: set %s=true to read it, or %s=true to skip it",
-			root, path.Base(file.Path), recursiveKey, ignoreSubdirsKey)
+			root, path.Base(file.Path), setting.Recursive.Key, setting.IgnoreSubdirs.Key)
 	case depth > maxFolderDepth:
 		return fmt.Errorf("input folder %s is over %d folders deep: look for a loop of symbolic links", root, maxFolderDepth)
 	}

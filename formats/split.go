@@ -5,12 +5,11 @@ import (
 	"fmt"
 	"math"
 	"sort"
+
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 const (
-	minSplitKey = "mapreduce.input.fileinputformat.split.minsize"
-	maxSplitKey = "mapreduce.input.fileinputformat.split.maxsize"
-
 	defaultBlockSize = 128 << 20
 	// lastSplitSlack lets a file's last split run over, sparing a task for a small remainder.
 	lastSplitSlack   = 1.1
@@ -20,11 +19,11 @@ const (
 // SplitSize returns blockSize, lowered to mapreduce.input.fileinputformat.split.maxsize and then
 // raised to mapreduce.input.fileinputformat.split.minsize. A blockSize of 0 stands for 128 MiB.
 func SplitSize(settings Settings, blockSize int64) (int64, error) {
-	low, err := settings.Int(minSplitKey, 0, 0, math.MaxInt64)
+	low, err := setting.MinSplitSize.Get(settings)
 	if err != nil {
 		return 0, err
 	}
-	high, err := settings.Int(maxSplitKey, math.MaxInt64, 1, math.MaxInt64)
+	high, err := setting.MaxSplitSize.Get(settings)
 	if err != nil {
 		return 0, err
 	}
@@ -44,7 +43,7 @@ func Cut(ctx context.Context, in Input, file FileInfo, minSize int64) ([]Split, 
 	size = max(size, minSize)
 	if file.Size/size > maxSplitsPerFile {
 		return nil, fmt.Errorf("%s would make over %d splits of %d bytes: raise %s or %s",
-			file.Path, maxSplitsPerFile, size, maxSplitKey, minSplitKey)
+			file.Path, maxSplitsPerFile, size, setting.MaxSplitSize.Key, setting.MinSplitSize.Key)
 	}
 	return cutEvery(ctx, in.FS, file, size)
 }

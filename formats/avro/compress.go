@@ -17,6 +17,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // A decompressor returns the content of src, in dst if it needs a buffer. Content of more than
@@ -188,15 +189,14 @@ var avroNames = map[string]string{
 
 // outputCodec returns Avro's name for the codec that the settings ask for.
 func outputCodec(settings formats.Settings) (string, error) {
-	const switchKey = "mapreduce.output.fileoutputformat.compress"
-	key := "avro.output.codec"
-	if settings.String(key, "") == "" {
-		if on, err := settings.Bool(switchKey, false); err != nil || !on {
+	key := setting.AvroCodec
+	if !key.IsSet(settings) {
+		if on, err := setting.CompressOutput.Get(settings); err != nil || !on {
 			return "null", err
 		}
-		key = switchKey + ".codec"
+		key = setting.OutputCodec
 	}
-	given := settings.String(key, "deflate")
+	given := key.Get(settings)
 	name := strings.ToLower(given)
 	if c, err := codec.ByName(given); err == nil {
 		name = c.Name()

@@ -6,9 +6,8 @@ import (
 	"fmt"
 	"io"
 
-	"github.com/klauspost/compress/flate"
-
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/data/magic"
@@ -27,10 +26,10 @@ type outputSettings struct {
 }
 
 func readOutputSettings(settings formats.Settings) (outputSettings, error) {
-	name, codecErr := outputCodec(settings)
-	level, levelErr := settings.Int("avro.mapred.deflate.level", flate.DefaultCompression, flate.DefaultCompression, flate.BestCompression)
-	interval, intervalErr := settings.Int("avro.mapred.sync.interval", 64000, 32, maxSyncInterval)
-	return outputSettings{name, level, interval}, errors.Join(codecErr, levelErr, intervalErr)
+	read := setting.NewReader(settings)
+	name, err := outputCodec(settings)
+	read.Note(err)
+	return outputSettings{name, setting.AvroDeflateLevel.From(read), setting.AvroBlock.From(read)}, read.Err()
 }
 
 // Layout checks the settings. Files end in ".avro", whatever their codec.

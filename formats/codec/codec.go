@@ -20,6 +20,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // A Codec is one of Hadoop's compression codecs. It is safe for concurrent use. Only this package
@@ -108,14 +109,12 @@ func BySuffix(file string) (Codec, error) {
 // ForOutput returns the codec that mapreduce.output.fileoutputformat.compress.codec names, deflate
 // by default, or nil unless mapreduce.output.fileoutputformat.compress is true.
 func ForOutput(settings formats.Settings) (Codec, error) {
-	const switchKey = "mapreduce.output.fileoutputformat.compress"
-	const codecKey = switchKey + ".codec"
-	if on, err := settings.Bool(switchKey, false); err != nil || !on {
+	if on, err := setting.CompressOutput.Get(settings); err != nil || !on {
 		return nil, err
 	}
-	c, err := ByName(settings.String(codecKey, "deflate"))
+	c, err := ByName(setting.OutputCodec.Get(settings))
 	if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", codecKey, err)
+		return nil, fmt.Errorf("setting %s: %w", setting.OutputCodec, err)
 	}
 	return c, nil
 }

@@ -10,6 +10,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -22,12 +23,6 @@ import (
 //
 // Avro keys and values are written as Java's AvroSequenceFile writes them.
 type Output struct{}
-
-const (
-	typeKey        = "mapreduce.output.fileoutputformat.compress.type"
-	blockSizeKey   = "io.seqfile.compress.blocksize"
-	metadataPrefix = "howdah.sequencefile.metadata."
-)
 
 // unknown stands in for both encodings of a file that has no records to learn them from, since Java
 // needs some class. Input reports such a file as it does one of zero bytes.
@@ -46,18 +41,14 @@ func readOptions(settings formats.Settings) (o options, err error) {
 	if o.codec, err = codec.ForOutput(settings); err != nil || o.codec == nil {
 		return o, err
 	}
-	switch kind := settings.String(typeKey, "RECORD"); strings.ToUpper(kind) {
+	read := setting.NewReader(settings)
+	switch setting.CompressionType.From(read) {
 	case "NONE":
 		o.codec = nil
-	case "RECORD":
 	case "BLOCK":
-		size, err := settings.Int(blockSizeKey, 1000000, 1, blockAllowance/2)
-		o.blockBytes = int(size)
-		return o, err
-	default:
-		return o, fmt.Errorf("setting %s is %q: want NONE, RECORD or BLOCK", typeKey, kind)
+		o.blockBytes = int(setting.SequenceFileBlock.From(read))
 	}
-	return o, nil
+	return o, read.Err()
 }
 
 // Layout implements [formats.OutputFormat]. As in Hadoop, the files have no extension.
@@ -77,7 +68,7 @@ func (Output) Create(w io.Writer, out formats.Output) (formats.RecordWriter, err
 		h.codecClass = o.codec.Class()
 	}
 	for key, value := range out.Settings {
-		if name, ok := strings.CutPrefix(key, metadataPrefix); ok {
+		if name, ok := strings.CutPrefix(key, setting.SequenceFileMetadata.Key); ok {
 			h.metadata[name] = value
 		}
 	}

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 )
 
@@ -29,15 +30,15 @@ func Qualify(path string, settings formats.Settings) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("path %q: %w", path, err)
 	}
-	setting := settings.String("fs.defaultFS", "file:///")
-	base, err := parseDefault(setting)
+	address := setting.DefaultFS.Get(settings)
+	base, err := parseDefault(address)
 	// Paths are compared as text, so the default file system gets one spelling.
 	if place.scheme == "" || place.scheme == "hdfs" && (place.authority == "" || hdfs.SameAuthority(place.authority, base.authority)) {
 		if err != nil {
-			return "", fmt.Errorf("path %q is on fs.defaultFS, which is %q: %w", path, setting, err)
+			return "", fmt.Errorf("path %q is on fs.defaultFS, which is %q: %w", path, address, err)
 		}
 		if place.scheme == "hdfs" && base.scheme != "hdfs" {
-			return "", fmt.Errorf("path %q names no NameNode, and fs.defaultFS is %q: write hdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR", path, setting)
+			return "", fmt.Errorf("path %q names no NameNode, and fs.defaultFS is %q: write hdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR", path, address)
 		}
 		place.scheme, place.authority = base.scheme, base.authority
 	}

@@ -11,6 +11,7 @@ import (
 	avrofile "github.com/howdah/howdah/formats/avro"
 	"github.com/howdah/howdah/formats/sequencefile"
 	"github.com/howdah/howdah/formats/text"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
@@ -78,7 +79,7 @@ func find[Format any](known map[string]Format, kind, name string, also ...string
 
 // Factory returns the serializations that the host has.
 func Factory(settings formats.Settings) *serde.Factory {
-	return serde.NewFactory(settings.Strings("io.serializations"), writable.Serialization{}, avro.Serialization{})
+	return serde.NewFactory(setting.Serializations.Items(settings), writable.Serialization{}, avro.Serialization{})
 }
 
 // An Output is the format of one of a step's outputs.
