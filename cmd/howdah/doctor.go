@@ -14,8 +14,12 @@ func newDoctorCommand(g *globals) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
 		Use:   "doctor",
-		Short: "Check that jobs can run on the cluster, and say how to mend each fault",
-		Args:  cobra.NoArgs,
+		Short: "Check the cluster and your Kerberos login, and say how to mend each fault",
+		Long: `Check that jobs can run on the cluster, and say how to mend each fault.
+
+Under Kerberos the login is the ticket from kinit. To use a keytab, give any command --keytab FILE,
+and --principal NAME if the file holds several.`,
+		Args: cobra.NoArgs,
 		RunE: func(command *cobra.Command, _ []string) error {
 			c, err := g.configuration()
 			if err != nil {

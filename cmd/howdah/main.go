@@ -8,9 +8,13 @@ import (
 	"log/slog"
 	"os"
 	"os/signal"
+	"strings"
 	"syscall"
 
+	"github.com/spf13/cobra"
+
 	"github.com/howdah/howdah/internal/entry"
+	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/cluster"
 	"github.com/howdah/howdah/runtime/job"
 )
@@ -34,9 +38,7 @@ func execute(args []string) int {
 	defer stop()
 	g := &globals{terminal: newTerminal(os.Stderr)}
 	slog.SetDefault(slog.New(warningHandler{g.terminal}))
-	root := newRootCommand(g)
-	root.SetArgs(args)
-	command, err := root.ExecuteContextC(ctx)
+	command, err := dispatch(gobuild.WithWatcher(ctx, g.announceBuild), newRootCommand(g), args)
 	if err == nil {
 		return 0
 	}
@@ -56,6 +58,19 @@ func execute(args []string) int {
 		fmt.Fprintf(os.Stderr, "See '%s --help'.\n", command.CommandPath())
 	}
 	return status
+}
+
+// dispatch runs the command that args name, and returns it.
+func dispatch(ctx context.Context, root *cobra.Command, args []string) (*cobra.Command, error) {
+	root.InitDefaultCompletionCmd()
+	command, rest, _ := root.Find(args) // Executing it reports the error.
+	if completing := len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd); !completing {
+		if err := checkDashes(command, rest); err != nil {
+			return command, err
+		}
+	}
+	root.SetArgs(args)
+	return root.ExecuteContextC(ctx)
 }
 
 // interruptible returns a context that the first Ctrl-C or SIGTERM ends. A second one ends the

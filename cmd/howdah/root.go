@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"sync/atomic"
+	"time"
 
 	"github.com/spf13/cobra"
 
@@ -22,6 +24,8 @@ type globals struct {
 	terminal *terminal
 	// started is set once the command line has been accepted. Earlier errors are wrong usage.
 	started bool
+	// building is the time spent on builds so far, in nanoseconds.
+	building atomic.Int64
 }
 
 func newRootCommand(g *globals) *cobra.Command {
@@ -32,7 +36,7 @@ func newRootCommand(g *globals) *cobra.Command {
 		SilenceErrors: true,
 		SilenceUsage:  true,
 		PersistentPreRunE: func(command *cobra.Command, _ []string) error {
-			// Cobra would check these only after this hook.
+			// Cobra would check these only after this function.
 			err := cmp.Or(command.ValidateRequiredFlags(), command.ValidateFlagGroups())
 			g.started = err == nil
 			return err
@@ -43,6 +47,8 @@ func newRootCommand(g *globals) *cobra.Command {
 	flags.StringArrayVarP(&g.defines, "define", "D", nil, "set `KEY=VALUE`, over the configuration; may be repeated")
 	flags.StringVar(&g.keytab, "keytab", "", "log in to Kerberos with this `FILE`, and not the ticket cache")
 	flags.StringVar(&g.principal, "principal", "", "the `NAME` in the keytab to log in as")
+	// Few need these, so only the help of doctor tells of them.
+	cobra.CheckErr(cmp.Or(flags.MarkHidden("keytab"), flags.MarkHidden("principal")))
 	root.AddCommand(
 		newRunCommand(g),
 		newCatCommand(g),
@@ -55,6 +61,18 @@ func newRootCommand(g *globals) *cobra.Command {
 		newVersionCommand(),
 	)
 	return root
+}
+
+// announceBuild is a [gobuild.Watcher].
+func (g *globals) announceBuild(packageDir string, platform gobuild.Platform) (ended func()) {
+	line := "Building " + oneLine(packageDir)
+	if platform != gobuild.Native() {
+		line += " for " + platform.String()
+	}
+	g.terminal.clear()
+	fmt.Fprintln(g.terminal, line)
+	start := time.Now()
+	return func() { g.building.Add(int64(time.Since(start))) }
 }
 
 // site returns the configuration in the files, and the settings from the command line that go over it.

@@ -1,7 +1,7 @@
 package main
 
 import (
-	"context"
+	"cmp"
 	"errors"
 	"fmt"
 	"slices"
@@ -28,14 +28,14 @@ func newRunCommand(g *globals) *cobra.Command {
 
 JOB is a job's binary, the folder of its Go package, or the word "identity", which copies records
 and so converts between formats. Paths may be globs. One without a scheme is on fs.defaultFS, or
-under --local is a local file.`,
+under --local is a local file. In a local run, - is standard input or output.`,
 		Example: "  howdah run ./wordcount -i 'books/*.txt' -o counts -r 4\n  howdah run identity -i orders.avro -o orders --output-format text --compress gzip",
 		Args:    someArguments,
 		RunE: func(command *cobra.Command, args []string) error {
 			if command.Flags().Changed("reducers") {
 				f.spec.Reducers = &f.reducers
 			}
-			result, err := f.run(command.Context(), g, args)
+			result, err := f.run(command, g, args)
 			if f.asJSON {
 				err = errors.Join(err, printJSON(command.OutOrStdout(), newReport(result, err)))
 			} else if err == nil && f.spec.Detach {
@@ -110,6 +110,9 @@ func (f *runFlags) complete(args []string) (err error) {
 		}
 		spec.NamedInputs[name] = append(spec.NamedInputs[name], path)
 	}
+	if f.asJSON && spec.Output == stdioPath {
+		return wrongUsage("--json and -o - cannot share standard output")
+	}
 	if f.local {
 		spec.Runner = job.Local
 	} else if f.yarn {
@@ -124,7 +127,7 @@ func (f *runFlags) complete(args []string) (err error) {
 	return err
 }
 
-func (f *runFlags) run(ctx context.Context, g *globals, args []string) (job.Result, error) {
+func (f *runFlags) run(command *cobra.Command, g *globals, args []string) (job.Result, error) {
 	if err := f.complete(args); err != nil {
 		return job.Result{State: job.Failed}, err
 	}
@@ -133,23 +136,51 @@ func (f *runFlags) run(ctx context.Context, g *globals, args []string) (job.Resu
 		return job.Result{State: job.Failed}, err
 	}
 	f.spec.Settings, f.spec.Log, f.spec.Progress = overrides, g.terminal, g.terminal.showProgress
+	ctx, output := command.Context(), f.spec.Output
+	var stdio spool
+	if output == stdioPath || readsStdin(&f.spec) {
+		if stdio, err = f.openSpool(g); err == nil {
+			defer stdio.remove()
+			err = stdio.redirect(ctx, &f.spec, command.InOrStdin())
+		}
+		if err != nil {
+			return job.Result{State: job.Failed}, err
+		}
+	}
 	j, start := job.New(site, f.spec), time.Now()
 	if f.spec.Detach {
 		err := j.Submit(ctx)
 		return job.Result{ID: j.ID(), State: j.State()}, err
 	}
 	result, err := j.WaitForCompletion(ctx)
-	if g.terminal.clear(); err == nil {
-		printSummary(g.terminal, result, f.spec.Output, time.Since(start))
+	took := time.Since(start) - time.Duration(g.building.Load())
+	g.terminal.clear()
+	if err == nil && output == stdioPath {
+		err = stdio.print(ctx, command.OutOrStdout(), g.terminal)
+	}
+	if err == nil {
+		printSummary(g.terminal, result, output, took)
 	}
 	return result, err
+}
+
+func (f *runFlags) openSpool(g *globals) (spool, error) {
+	c, err := g.configuration()
+	if err != nil {
+		return spool{}, err
+	}
+	settings := c.Settings()
+	if cmp.Or(f.spec.Runner, job.Runner(settings.String("mapreduce.framework.name", ""))) == job.YARN {
+		return spool{}, wrongUsage("a job on the cluster cannot use - for standard input or output; give a path, or --local")
+	}
+	return newSpool(settings)
 }
 
 func printJobHelp(command *cobra.Command, name string) {
 	program, err := job.Find(name)
 	var usage string
 	if err == nil {
-		usage, err = program.Usage(context.Background())
+		usage, err = program.Usage(command.Context())
 	}
 	if err != nil {
 		fmt.Fprintf(command.ErrOrStderr(), "\nThe job's own flags cannot be shown: %s\n", printable(err.Error()))

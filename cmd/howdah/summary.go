@@ -23,19 +23,23 @@ const (
 // printSummary shows the few counters that tell whether a job did what was meant. --json has them all.
 func printSummary(w io.Writer, result job.Result, output string, took time.Duration) {
 	var text strings.Builder
-	fmt.Fprintf(&text, "Succeeded in %s. The output is in %s\n", took.Round(10*time.Millisecond), oneLine(output))
+	where, skippedTo := " The output is in "+oneLine(output), "saved in the output's folder _bad_records"
+	if output == stdioPath {
+		where, skippedTo = "", "shown above"
+	}
+	fmt.Fprintf(&text, "Succeeded in %s.%s\n", took.Round(10*time.Millisecond), where)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, step := range result.Steps {
 		if len(result.Steps) > 1 {
 			fmt.Fprintf(table, "Step %d\n", i+1)
 		}
-		printStep(table, step)
+		printStep(table, step, skippedTo)
 	}
 	_ = table.Flush() // A strings.Builder cannot fail.
 	fmt.Fprint(w, text.String())
 }
 
-func printStep(table io.Writer, step job.StepResult) {
+func printStep(table io.Writer, step job.StepResult, skippedTo string) {
 	row := func(name, format string, args ...any) {
 		fmt.Fprintf(table, "  %s\t%s\n", name, fmt.Sprintf(format, args...))
 	}
@@ -47,7 +51,7 @@ func printStep(table io.Writer, step job.StepResult) {
 	size := func(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
 	row("read", "%s, %s", records("MAP_INPUT_RECORDS"), size(step.Counters[inputCounters]["BYTES_READ"]))
 	if tasks["MAP_SKIPPED_RECORDS"] > 0 {
-		row("skipped", "%s, saved in the output's folder _bad_records", records("MAP_SKIPPED_RECORDS"))
+		row("skipped", "%s, %s", records("MAP_SKIPPED_RECORDS"), skippedTo)
 	}
 	written := "MAP_OUTPUT_RECORDS"
 	if _, reduced := tasks["REDUCE_SHUFFLE_BYTES"]; reduced {

@@ -44,6 +44,10 @@ func cached(ctx context.Context, packageDir string, platform Platform, env []str
 	if err := checkFolder(packageDir); err != nil {
 		return "", err
 	}
+	if watcher, watched := ctx.Value(watcherKey{}).(Watcher); watched {
+		ended := watcher(packageDir, platform)
+		defer ended()
+	}
 	absolute, err := filepath.Abs(packageDir)
 	if err != nil {
 		return "", err

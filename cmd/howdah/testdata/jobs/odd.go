@@ -22,6 +22,14 @@ var _ = program("scale", func() {
 	})).Uses(times))
 })
 
+// The job "filed" writes each line in a folder of that name.
+var _ = program("filed", func() {
+	sdk.Serve(sdk.MapOnly(sdk.Map(func(task *sdk.Task[int64, string], offset int64, line string) error {
+		task.EmitTo(line, offset, line)
+		return nil
+	})))
+})
+
 // The job "unfit" emits a type that no serialization accepts.
 var _ = program("unfit", func() {
 	sdk.Serve(sdk.Map(func(*sdk.Task[string, chan int], sdk.Ignored, string) error { panic("a task has started") }))
