@@ -3,11 +3,12 @@ package text
 import (
 	"bytes"
 	"encoding/binary"
+
+	"github.com/howdah/howdah/internal/data/frame"
 )
 
 // The task host calls AppendRecords before each NextKeyValue, and WriteRecords before each Write.
-// They take the ordinary lines in one loop. A record is laid out as key size, value size, key and
-// value, and on its way out it follows the number of its file.
+// They take the ordinary lines in one loop, as the short records of package frame.
 
 // longestOrdinary is the longest line whose every size takes one byte.
 const longestOrdinary = maxOneByteLength - 1
@@ -39,7 +40,7 @@ func (r *offsetReader) AppendRecords(batch []byte, size int) (_ []byte, records 
 		if length < 0 {
 			break
 		}
-		batch = binary.BigEndian.AppendUint64(append(batch, byte(len(r.key)), byte(length+1)), offset+uint64(at))
+		batch = binary.BigEndian.AppendUint64(frame.AppendShortHeader(batch, len(r.key), length+1), offset+uint64(at))
 		batch = append(append(batch, byte(length)), text[at:at+length]...)
 		at, last, records = at+length+1, at, records+1
 	}
@@ -57,10 +58,10 @@ func (r *keyValueReader) AppendRecords(batch []byte, size int) (_ []byte, record
 		}
 		line := text[at : at+length]
 		if keySize := bytes.IndexByte(line, r.separator); keySize < 0 {
-			batch = append(append(append(batch, byte(length+1), 1, byte(length)), line...), 0)
+			batch = append(append(append(frame.AppendShortHeader(batch, length+1, 1), byte(length)), line...), 0)
 		} else {
 			// The value's length takes the separator's place.
-			batch = append(append(batch, byte(keySize+1), byte(length-keySize), byte(keySize)), line...)
+			batch = append(append(frame.AppendShortHeader(batch, keySize+1, length-keySize), byte(keySize)), line...)
 			batch[len(batch)-length+keySize] = byte(length - keySize - 1)
 		}
 		at, last, records = at+length+1, at, records+1
@@ -73,20 +74,19 @@ func (w *lineWriter) WriteRecords(batch []byte, target byte) (rest []byte) {
 	if len(w.separator) != 1 || w.err != nil {
 		return batch
 	}
-	const framing = 3
 	buf := w.buf
-	for len(batch) > framing && batch[0] == target {
-		keySize, valueSize := int(int8(batch[1])), int(int8(batch[2]))
+	for {
+		to, keySize, valueSize, short := frame.Short(batch)
 		size := keySize + valueSize
-		if keySize < 1 || valueSize < 1 || size > len(batch)-framing || size >= cap(buf)-len(buf) {
+		if !short || to != int(target) || keySize < 1 || valueSize < 1 || size > len(batch)-frame.ShortPrefix || size >= cap(buf)-len(buf) {
 			break
 		}
-		texts := batch[framing:][:size]
+		texts := batch[frame.ShortPrefix:][:size]
 		if int(texts[0]) != keySize-1 || int(texts[keySize]) != valueSize-1 {
 			break
 		}
 		// The separator takes the place of the value's length.
-		buf, batch = append(append(buf, texts[1:]...), '\n'), batch[framing+size:]
+		buf, batch = append(append(buf, texts[1:]...), '\n'), batch[frame.ShortPrefix+size:]
 		buf[len(buf)-valueSize-1] = w.separator[0]
 	}
 	w.buf = buf

@@ -9,7 +9,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/internal/formattest"
-	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -31,7 +31,7 @@ func readBatch(t *testing.T, format formats.InputFormat, in formats.Input, split
 		if err != nil {
 			return batch, inBulk, fmt.Sprint(records, " records, then at ", reader.Offset(), ": ", err)
 		}
-		batch = protocol.AppendRecord(batch, key, value)
+		batch = frame.Append(batch, key, value)
 	}
 }
 
@@ -76,7 +76,7 @@ func TestBulkWritingGivesTheSameLines(t *testing.T) {
 	for range 10_000 {
 		key, value := strings.Repeat("k", random.IntN(131)), strings.Repeat("v", random.IntN(131))
 		target := byte(random.IntN(20) / 19)
-		batch = protocol.AppendRecord(append(batch, target), writable.AppendText(nil, key), writable.AppendText(nil, value))
+		batch = frame.Append(append(batch, target), writable.AppendText(nil, key), writable.AppendText(nil, value))
 		if target == 0 {
 			fmt.Fprintf(&want, "%s\t%s\n", key, value)
 		}
@@ -86,7 +86,7 @@ func TestBulkWritingGivesTheSameLines(t *testing.T) {
 	for err == nil && len(batch) > 0 {
 		rest := writer.(*lineWriter).WriteRecords(batch, 0)
 		if inBulk, batch = inBulk+len(batch)-len(rest), rest; len(batch) > 0 {
-			key, value, rest := protocol.CutRecord(batch[1:])
+			key, value, rest := frame.Cut(batch[1:])
 			if batch[0] == 0 {
 				err = writer.Write(key, value)
 			}

@@ -9,54 +9,19 @@ import (
 	"math/bits"
 	"unicode/utf16"
 	"unsafe"
+
+	"github.com/howdah/howdah/internal/data/vint"
 )
 
 // AppendVLong appends n in Hadoop's variable-length form, which VInt and VLong share.
-func AppendVLong(dst []byte, n int64) []byte {
-	if -112 <= n && n <= 127 {
-		return append(dst, byte(n))
-	}
-	return appendWideVLong(dst, n)
-}
-
-func appendWideVLong(dst []byte, n int64) []byte {
-	marker := -112
-	if n < 0 {
-		marker, n = -120, ^n
-	}
-	size := (bits.Len64(uint64(n)) + 7) / 8
-	dst = append(dst, byte(marker-size))
-	for shift := 8 * (size - 1); shift >= 0; shift -= 8 {
-		dst = append(dst, byte(n>>shift))
-	}
-	return dst
-}
+func AppendVLong(dst []byte, n int64) []byte { return vint.Append(dst, n) }
 
 // VLong reads a variable-length number from the start of src. Its size is 0 if src is too short.
-func VLong(src []byte) (n int64, size int) {
-	if len(src) == 0 {
-		return 0, 0
-	}
-	marker := int(int8(src[0]))
-	if marker >= -112 {
-		return int64(marker), 1
-	}
-	size, flip := -111-marker, int64(0)
-	if marker < -120 {
-		size, flip = -119-marker, -1
-	}
-	if len(src) < size {
-		return 0, 0
-	}
-	for _, b := range src[1:size] {
-		n = n<<8 | int64(b)
-	}
-	return n ^ flip, size
-}
+func VLong(src []byte) (n int64, size int) { return vint.Read(src) }
 
 // AppendText appends s as a Text: its length as a VInt, then its bytes.
 func AppendText[S ~string | ~[]byte](dst []byte, s S) []byte {
-	return append(AppendVLong(dst, int64(len(s))), s...)
+	return append(vint.Append(dst, int64(len(s))), s...)
 }
 
 // A Decoder reads the fields of a Writable from memory, as Java's DataInput does. After the first
@@ -128,7 +93,7 @@ func (d *Decoder) Float64() float64 { return math.Float64frombits(uint64(d.Int64
 
 // VLong reads a variable-length number.
 func (d *Decoder) VLong() int64 {
-	n, size := VLong(d.rest)
+	n, size := vint.Read(d.rest)
 	if size == 0 {
 		d.Fail(io.ErrUnexpectedEOF)
 		return 0

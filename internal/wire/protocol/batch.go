@@ -7,16 +7,12 @@ import (
 	"strings"
 	"unicode"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
 
-// A batch is a run of whole items. Numbers are Hadoop's vints.
-//
-//	to the plugin: record | mark
-//	to the host:   target record | mark
-//	record:        keySize valueSize key value
-//	mark:          kind size payload        (kind < 0)
+// The layout of a batch is in package frame.
 //
 // A map's target below its number of reducers is a partition, and the record's key is then bytes
 // to sort by. Further targets, and all of a reduce's, count the sinks in the order of their marks.
@@ -29,52 +25,6 @@ const (
 	MarkReport    = -3
 	MarkBadRecord = -4
 )
-
-// AppendRecord appends a record, which is laid out as in an IFile.
-func AppendRecord[K, V ~string | ~[]byte](batch []byte, key K, value V) []byte {
-	if len(key)|len(value) < 128 {
-		batch = append(batch, byte(len(key)), byte(len(value)))
-	} else {
-		batch = writable.AppendVLong(writable.AppendVLong(batch, int64(len(key))), int64(len(value)))
-	}
-	return append(append(batch, key...), value...)
-}
-
-// CutRecord splits off the record that starts a batch.
-func CutRecord(batch []byte) (key, value, rest []byte) {
-	keySize, valueSize, start := Header(batch)
-	middle, end := start+keySize, start+keySize+valueSize
-	return batch[start:middle], batch[middle:end], batch[end:]
-}
-
-// Header reads the two numbers that start a record or a mark, and returns their size, which is 0
-// if src is too short.
-func Header(src []byte) (first, second, size int) {
-	first, second, size = header(src, wideHeader)
-	return
-}
-
-// header takes wide as a parameter only because that lets the compiler inline Header.
-func header(src []byte, wide func([]byte) (int, int, int)) (first, second, size int) {
-	if len(src) >= 2 && src[0]|src[1] < 128 {
-		return int(src[0]), int(src[1]), 2
-	}
-	first, second, size = wide(src)
-	return
-}
-
-func wideHeader(src []byte) (first, second, size int) {
-	a, n := writable.VLong(src)
-	b, m := writable.VLong(src[n:])
-	if m == 0 || n == 0 {
-		return 0, 0, 0
-	}
-	return int(a), int(b), n + m
-}
-
-func appendMark(batch []byte, kind int64, payload []byte) []byte {
-	return writable.AppendText(writable.AppendVLong(batch, kind), payload)
-}
 
 func appendEncodings(dst []byte, key, value serde.Encoding) []byte {
 	for _, field := range []string{key.Class, key.Schema, value.Class, value.Schema} {
@@ -99,7 +49,7 @@ type Split struct {
 func (s Split) Append(batch []byte) []byte {
 	payload := writable.AppendText(writable.AppendVLong(nil, int64(s.Input)), s.Path)
 	payload = writable.AppendVLong(writable.AppendVLong(payload, s.Start), s.Length)
-	return appendMark(batch, MarkSplit, appendEncodings(payload, s.Key, s.Value))
+	return frame.AppendMark(batch, MarkSplit, appendEncodings(payload, s.Key, s.Value))
 }
 
 // ParseSplit reads the mark's payload.
@@ -120,7 +70,7 @@ type Sink struct {
 // Append appends the mark.
 func (s Sink) Append(batch []byte) []byte {
 	payload := writable.AppendText(writable.AppendText(nil, s.Output), s.Folder)
-	return appendMark(batch, MarkSink, appendEncodings(payload, s.Key, s.Value))
+	return frame.AppendMark(batch, MarkSink, appendEncodings(payload, s.Key, s.Value))
 }
 
 // ParseSink reads the mark's payload.
@@ -169,7 +119,7 @@ func (r Report) Append(batch []byte) []byte {
 	for _, c := range r.Counters {
 		payload = writable.AppendVLong(writable.AppendText(writable.AppendText(payload, c.Group), c.Name), c.Value)
 	}
-	return appendMark(batch, MarkReport, payload)
+	return frame.AppendMark(batch, MarkReport, payload)
 }
 
 // ParseReport reads the mark's payload.
@@ -191,7 +141,7 @@ type BadRecord struct {
 // Append appends the mark.
 func (b BadRecord) Append(batch []byte) []byte {
 	payload := writable.AppendVLong(writable.AppendVLong(nil, int64(b.Split)), int64(b.Record))
-	return appendMark(batch, MarkBadRecord, writable.AppendText(payload, b.Error))
+	return frame.AppendMark(batch, MarkBadRecord, writable.AppendText(payload, b.Error))
 }
 
 // ParseBadRecord reads the mark's payload.

@@ -7,6 +7,7 @@ import (
 	"io"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
@@ -89,7 +90,7 @@ func (r *reader) NextKeyValue() (key, value []byte, err error) {
 		}
 	}
 	r.offset, r.offsets = r.offsets[0], r.offsets[1:]
-	key, value, r.records = protocol.CutRecord(r.records)
+	key, value, r.records = frame.Cut(r.records)
 	return key, value, nil
 }
 
@@ -126,7 +127,7 @@ type writer struct {
 }
 
 func (w *writer) Write(key, value []byte) error {
-	if w.records = protocol.AppendRecord(w.records, key, value); len(w.records) < channel.BatchSize {
+	if w.records = frame.Append(w.records, key, value); len(w.records) < channel.BatchSize {
 		return nil
 	}
 	return w.send(protocol.FormatCall{Op: protocol.OpWrite})

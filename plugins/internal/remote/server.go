@@ -8,6 +8,7 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
@@ -95,7 +96,7 @@ func readBatch(reader formats.RecordReader, reply *protocol.FormatReply) error {
 		if err != nil {
 			return err
 		}
-		reply.Records = protocol.AppendRecord(reply.Records, key, value)
+		reply.Records = frame.Append(reply.Records, key, value)
 		reply.Offsets = append(reply.Offsets, reader.Offset())
 	}
 	return nil
@@ -115,7 +116,7 @@ func (s *server) write(call protocol.FormatCall, reply *protocol.FormatReply) (e
 	w := s.writers[call.Handle]
 	for records := call.Records; len(records) > 0 && err == nil; {
 		var key, value []byte
-		key, value, records = protocol.CutRecord(records)
+		key, value, records = frame.Cut(records)
 		err = w.Write(key, value)
 	}
 	if call.Op == protocol.OpClose && err == nil {

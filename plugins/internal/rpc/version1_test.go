@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 )
@@ -63,11 +64,11 @@ func TestMarks(t *testing.T) {
 func TestRecords(t *testing.T) {
 	for size, header := range map[int]string{0: "\x01\x00", 127: "\x01\x7f", 128: "\x01\x8f\x80", 256: "\x01\x8e\x01\x00"} {
 		value := strings.Repeat("v", size)
-		record := protocol.AppendRecord(nil, "k", value)
+		record := frame.Append(nil, "k", value)
 		if string(record) != header+"k"+value {
 			t.Errorf("a value of %d bytes gives %.10q, want %q first", size, record, header)
 		}
-		if k, v, rest := protocol.CutRecord(append(record, '!')); string(k) != "k" || string(v) != value || string(rest) != "!" {
+		if k, v, rest := frame.Cut(append(record, '!')); string(k) != "k" || string(v) != value || string(rest) != "!" {
 			t.Errorf("a value of %d bytes reads back as %q, %q, %q", size, k, v, rest)
 		}
 	}

@@ -4,8 +4,8 @@ import (
 	"errors"
 	"unsafe"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
-	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 // Groups walks a reduce's sorted input. It always looks one record ahead.
@@ -35,7 +35,7 @@ func (g *Groups) advance() {
 	sortKey, value, ok := g.run.next()
 	group, key := sortKey, sortKey
 	for ok && !g.plain {
-		groupSize, keySize, start := protocol.Header(value)
+		groupSize, keySize, start := frame.Header(value)
 		if groupSize != definitionMark {
 			group, key, value = sortKey[:groupSize], value[start:][:keySize], value[start+keySize:]
 			if g.sided {

@@ -9,8 +9,9 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"slices"
 
+	"github.com/howdah/howdah/internal/data/frame"
+	"github.com/howdah/howdah/internal/data/vint"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
@@ -101,7 +102,7 @@ func (r *Run) next() (key, value []byte, ok bool) {
 		return nil, nil, false
 	}
 	in := r.in[r.read:]
-	keySize, valueSize, start := protocol.Header(in)
+	keySize, valueSize, start := frame.Header(in)
 	if keySize < 0 {
 		return nil, nil, false
 	}
@@ -129,7 +130,7 @@ func (r *Run) receive() bool {
 // NextSplit moves to the next split, once the records of the last have all been read.
 func (r *Run) NextSplit() bool {
 	for r.read < len(r.in) || r.receive() {
-		kind, size, start := protocol.Header(r.in[r.read:])
+		kind, size, start := frame.Header(r.in[r.read:])
 		payload := r.in[r.read+start:][:size]
 		r.read += start + size
 		if kind == protocol.MarkSplit {
@@ -142,24 +143,13 @@ func (r *Run) NextSplit() bool {
 }
 
 // begin starts an outgoing record. Append its key and value to out, and then call finish.
-func (r *Run) begin(target int) (out []byte, start int) {
-	out = append(writable.AppendVLong(r.out, int64(target)), 0, 0)
-	return out, len(out)
-}
+func (r *Run) begin(target int) (out []byte, start int) { return frame.Begin(r.out, target) }
 
 // finish fills in the sizes of a record whose key is out[start:middle].
 func (r *Run) finish(out []byte, start, middle int) {
-	keySize, valueSize := middle-start, len(out)-middle
-	if keySize|valueSize < 128 {
-		out[start-2], out[start-1] = byte(keySize), byte(valueSize)
-	} else {
-		var header [18]byte
-		sizes := writable.AppendVLong(writable.AppendVLong(header[:0], int64(keySize)), int64(valueSize))
-		out = slices.Replace(out, start-2, start, sizes...)
-	}
-	r.out = out
+	r.out = frame.Finish(out, start, middle)
 	r.Cursor.Beats++
-	if len(out) >= channel.BatchSize {
+	if len(r.out) >= channel.BatchSize {
 		r.flush()
 	}
 }
@@ -168,24 +158,24 @@ func (r *Run) finish(out []byte, start, middle int) {
 // not generic, so all that it calls is inlined.
 func (r *Run) writeStrings(target int, key string, bareKey bool, value string) {
 	r.checkSize(len(key) + len(value))
-	const framing = 5
+	const framing = frame.ShortPrefix + 2
 	at := len(r.out)
-	if target|(len(key)+1)|(len(value)+1) >= 128 || at+framing+len(key)+len(value) >= channel.BatchSize {
+	if target|(len(key)+1)|(len(value)+1) >= frame.ShortLimit || at+framing+len(key)+len(value) >= channel.BatchSize {
 		out, start := r.begin(target)
 		if !bareKey {
-			out = writable.AppendVLong(out, int64(len(key)))
+			out = vint.Append(out, int64(len(key)))
 		}
 		out = append(out, key...)
 		r.finish(writable.AppendText(out, value), start, len(out))
 		return
 	}
 	out := r.out[at:channel.BatchSize]
-	start, keySize := 3, len(key)
+	start, keySize := frame.ShortPrefix, len(key)
 	if !bareKey {
 		out[start] = byte(len(key))
 		start, keySize = start+1, keySize+1
 	}
-	out[0], out[1], out[2] = byte(target), byte(keySize), byte(len(value)+1)
+	frame.PutShort(out, target, keySize, len(value)+1)
 	middle := start + len(key)
 	out[middle] = byte(len(value))
 	r.out = r.out[:at+middle+1+len(value)]

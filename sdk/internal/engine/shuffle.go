@@ -8,7 +8,7 @@ import (
 	"sort"
 	"unsafe"
 
-	"github.com/howdah/howdah/serde/writable"
+	"github.com/howdah/howdah/internal/data/frame"
 )
 
 // The host sorts records by their key bytes, and knows nothing else of them. A string key in its
@@ -163,7 +163,7 @@ func (s *Shuffle[K, V]) generalWriter() func(K, V) {
 			r.sendDefinitions()
 		}
 		out, start := r.begin(partition(key, sortKey[:groupSize]))
-		out = writable.AppendVLong(writable.AppendVLong(append(out, sortKey...), int64(groupSize)), int64(keySize))
+		out = frame.AppendHeader(append(out, sortKey...), groupSize, keySize)
 		r.finish(append(out, payload...), start, start+len(sortKey))
 	}
 }

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"encoding/binary"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -66,7 +67,7 @@ func (r *Run) sendDefinitions() {
 	for _, encoding := range r.dictionary.unsent {
 		for partition := 0; partition < r.Request.Setup.Reducers && !r.Request.Sampling; partition++ {
 			out, start := r.begin(partition)
-			r.finish(appendEncoding(append(writable.AppendVLong(out, definitionMark), 0), encoding), start, start)
+			r.finish(appendEncoding(frame.AppendHeader(out, definitionMark, 0), encoding), start, start)
 		}
 	}
 	r.dictionary.unsent = nil

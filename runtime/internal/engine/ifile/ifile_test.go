@@ -8,7 +8,7 @@ import (
 	"slices"
 	"testing"
 
-	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
 
@@ -34,7 +34,7 @@ func TestWritesHadoopsBytes(t *testing.T) {
 		t.Fatal(err)
 	}
 	w.EndSegment()
-	w.Append(protocol.AppendRecord(nil, "\x01a", "\x00\x00\x00\x01"))
+	w.Append(frame.Append(nil, "\x01a", "\x00\x00\x00\x01"))
 	w.EndSegment()
 	file, err := w.Close()
 	if err != nil {

@@ -11,7 +11,7 @@ import (
 	"os"
 
 	"github.com/howdah/howdah/formats/codec"
-	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/data/frame"
 )
 
 // A merge reads many segments at once, so their buffers are smaller than a writer's.
@@ -73,9 +73,9 @@ func Open(segment Segment, compression codec.Codec) (*Reader, error) {
 // Next moves to the next record, and returns false at the end or on failure.
 func (r *Reader) Next() bool {
 	for {
-		keySize, valueSize, start := protocol.Header(r.unread)
+		keySize, valueSize, start := frame.Header(r.unread)
 		end := start + keySize + valueSize
-		if start > 0 && uint(keySize|valueSize) < 1<<31 && end <= len(r.unread) {
+		if start > 0 && frame.Possible(keySize, valueSize) && end <= len(r.unread) {
 			r.Record, r.Key, r.unread = r.unread[:end], r.unread[start:start+keySize], r.unread[end:]
 			return true
 		}
@@ -83,7 +83,7 @@ func (r *Reader) Next() bool {
 		case r.remaining == 0 && string(r.unread) == endMarker:
 			r.err = r.describe(r.verify())
 			return false
-		case uint(keySize|valueSize) >= 1<<31 && start < len(r.unread) || r.remaining <= 0 || int64(end-len(r.unread)) > r.remaining:
+		case !frame.Possible(keySize, valueSize) && start < len(r.unread) || r.remaining <= 0 || int64(end-len(r.unread)) > r.remaining:
 			r.err = r.describe(ErrCorrupt)
 			return false
 		}

@@ -3,7 +3,7 @@
 //	file:    segment...                      one for each partition, empty ones too
 //	segment: payload i32(CRC-32 of the payload as stored)
 //	payload: record... ff ff                 one codec stream, if map output is compressed
-//	record:  vint(key size) vint(value size) key value
+//	record:  as in package frame
 package ifile
 
 import (

@@ -5,7 +5,7 @@ import (
 	"math"
 	"math/bits"
 
-	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/data/frame"
 )
 
 // An entry stands for one record while it is sorted.
@@ -148,7 +148,7 @@ func (s *radixSort) sortTie(entries, spare []entry, depth int) {
 func (s *radixSort) reload(entries []entry, depth int) {
 	for i := range entries {
 		record := s.records[entries[i].offset:]
-		keySize, _, start := protocol.Header(record)
+		keySize, _, start := frame.Header(record)
 		entries[i].prefix = keyPrefix(record[start+depth : start+keySize])
 	}
 }

@@ -10,8 +10,8 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/prefetch"
-	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
 
@@ -99,22 +99,23 @@ func (s *Sorter) Add(partition int, record, key []byte) error {
 // AddBatch copies in the records that start a batch from the plugin, as far as they are small, whole
 // and for a partition, and fit the buffer. It returns the rest, and the size of their keys and values.
 func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
-	const framing = 3 // The target and the two sizes.
-	entries, first, counts := s.entries, s.first, s.counts[:min(len(s.counts), 128)]
+	entries, first, counts := s.entries, s.first, s.counts
 	room := len(s.memory) - s.used - 2*entrySize*(len(entries)-first)
 	at := 0
-	for at+framing <= len(batch) {
-		partition, keySize, valueSize := int(batch[at]), int(batch[at+1]), int(batch[at+2])
-		end := at + framing + keySize + valueSize
-		if room -= 2 * entrySize; partition >= len(counts) || keySize|valueSize >= 128 || end > min(len(batch), room) {
+	for {
+		partition, keySize, valueSize, short := frame.Short(batch[at:])
+		end := at + frame.ShortPrefix + keySize + valueSize
+		room -= 2 * entrySize
+		if !short || partition >= len(counts) || end > min(len(batch), room) {
 			break
 		}
 		first--
-		entries[first] = entry{prefix: keyPrefix(batch[at+framing:][:keySize]), offset: uint32(s.used + at + 1), tag: uint32(partition)}
+		key := batch[at+frame.ShortPrefix:][:keySize]
+		entries[first] = entry{prefix: keyPrefix(key), offset: uint32(s.used + at + frame.ShortTarget), tag: uint32(partition)}
 		counts[partition]++
 		at = end
 	}
-	taken = at - framing*(s.first-first)
+	taken = at - frame.ShortPrefix*(s.first-first)
 	s.first, s.used = first, s.used+copy(s.memory[s.used:], batch[:at])
 	return batch[at:], taken
 }
@@ -220,7 +221,7 @@ func (s *Sorter) write(w *ifile.Writer, entries []entry, averageSize int) {
 		}
 		for i := range some {
 			record := s.memory[some[i].offset:]
-			keySize, valueSize, start := protocol.Header(record)
+			keySize, valueSize, start := frame.Header(record)
 			w.Append(record[:start+keySize+valueSize])
 		}
 	}

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats/codec"
-	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
 )
@@ -43,7 +43,7 @@ func spill(t testing.TB, records []record, partitions int, options sorter.Option
 	var batch []byte
 	var size, taken int
 	for _, r := range records {
-		batch, size = protocol.AppendRecord(append(batch, byte(r.partition)), r.key, r.value), size+len(r.key)+len(r.value)
+		batch, size = frame.Append(append(batch, byte(r.partition)), r.key, r.value), size+len(r.key)+len(r.value)
 	}
 	for {
 		var some int
@@ -51,7 +51,7 @@ func spill(t testing.TB, records []record, partitions int, options sorter.Option
 		if taken += some; len(batch) == 0 {
 			break
 		}
-		key, value, rest := protocol.CutRecord(batch[1:])
+		key, value, rest := frame.Cut(batch[1:])
 		if err := s.Add(int(batch[0]), batch[1:len(batch)-len(rest)], key); err != nil {
 			t.Fatal(err)
 		}
@@ -75,7 +75,7 @@ func merge(t *testing.T, files []ifile.File, options sorter.Options) (records []
 			t.Fatal(err)
 		}
 		for m.Next() {
-			_, value, _ := protocol.CutRecord(m.Record)
+			_, value, _ := frame.Cut(m.Record)
 			records = append(records, record{partition, string(m.Key), string(value)})
 		}
 		m.Close()

@@ -9,9 +9,9 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
-	"github.com/howdah/howdah/serde/writable"
 )
 
 // An exchange is one pass of records through the plugin. The feeder, the plugin and the drain all
@@ -119,7 +119,8 @@ func (h *host) watch(ctx context.Context, link *channel.Link, active *atomic.Int
 		if now != last {
 			h.status.advance()
 		}
-		if idle++; now != last || waiting < int(active.Load()) {
+		idle++
+		if now != last || waiting < int(active.Load()) {
 			idle, last = 0, now
 		}
 	}
@@ -134,40 +135,8 @@ func (h *host) drain(in *channel.Receiver, x exchange) error {
 			return nil
 		}
 		var collected int64
-		for len(batch) > 0 && err == nil {
-			if len(batch) > 2 && batch[0]|batch[1]|batch[2] < 128 {
-				var size int
-				batch, size = x.takeMany(batch)
-				if collected += int64(size); len(batch) == 0 {
-					break
-				}
-			}
-			target, size := int64(int8(batch[0])), 1
-			if target < -112 {
-				target, size = writable.VLong(batch)
-			}
-			if target < 0 {
-				kind, length, start := protocol.Header(batch)
-				if start == 0 || length < 0 || length > len(batch)-start {
-					return errGarbled
-				}
-				err, batch = h.takeMark(kind, batch[start:][:length], x.outputs), batch[start+length:]
-				continue
-			}
-			record := batch[size:]
-			keySize, valueSize, start := protocol.Header(record)
-			middle, end := start+keySize, start+keySize+valueSize
-			if start == 0 || uint(keySize|valueSize) >= 1<<31 || end > len(record) {
-				return errGarbled
-			}
-			if batch = record[end:]; int(target) < x.partitions {
-				collected += int64(end - start)
-				err = x.collect(int(target), record[:end], record[start:middle])
-			} else if sink := int(target) - x.partitions; x.outputs != nil && sink < len(x.outputs.files) {
-				err = x.outputs.write(sink, record[start:middle], record[middle:end])
-			} else {
-				err = errGarbled
-			}
+		if err == nil {
+			collected, err = h.takeBatch(batch, &x)
 		}
 		if err != nil {
 			return err
@@ -178,14 +147,44 @@ func (h *host) drain(in *channel.Receiver, x exchange) error {
 	}
 }
 
-// takeMany offers the small records that start a batch to whatever can take them in one call. It
+// takeBatch returns the size of the keys and values that were collected.
+func (h *host) takeBatch(batch []byte, x *exchange) (collected int64, err error) {
+	var item frame.Item
+	for err == nil {
+		rest, size := x.takeMany(batch)
+		collected += int64(size)
+		if len(rest) == 0 {
+			break
+		}
+		var whole bool
+		batch, whole = item.Cut(rest)
+		switch sink := item.Target - x.partitions; {
+		case !whole:
+			err = errGarbled
+		case item.Target < 0:
+			err = h.takeMark(item.Target, item.Value, x.outputs)
+		case sink < 0:
+			collected += int64(len(item.Key) + len(item.Value))
+			err = x.collect(item.Target, item.Record, item.Key)
+		case x.outputs != nil && sink < len(x.outputs.files):
+			err = x.outputs.write(sink, item.Key, item.Value)
+		default:
+			err = errGarbled
+		}
+	}
+	return collected, err
+}
+
+// takeMany offers the short records that start a batch to whatever can take them in one call. It
 // returns the rest, and the size of those that were collected.
 func (x *exchange) takeMany(batch []byte) (rest []byte, size int) {
-	switch sink := int(batch[0]) - x.partitions; {
+	target, _, _, short := frame.Short(batch)
+	switch sink := target - x.partitions; {
+	case !short:
 	case sink < 0 && x.collectMany != nil:
 		return x.collectMany(batch)
 	case sink >= 0 && x.outputs != nil && sink < len(x.outputs.files) && x.outputs.files[sink].bulk != nil:
-		return x.outputs.files[sink].bulk.WriteRecords(batch, batch[0]), 0
+		return x.outputs.files[sink].bulk.WriteRecords(batch, byte(target)), 0
 	}
 	return batch, 0
 }

@@ -8,6 +8,7 @@ import (
 	"math"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
@@ -148,7 +149,7 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 		if err != nil {
 			return nil, NamingFile(split.Path, err)
 		}
-		batch = protocol.AppendRecord(batch, key, value)
+		batch = frame.Append(batch, key, value)
 	}
 	h.status.count("MAP_INPUT_RECORDS", records-counted)
 	return batch, nil
@@ -156,7 +157,7 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 
 // A bulkReader is a RecordReader that can save its caller a call for each record.
 type bulkReader interface {
-	// AppendRecords appends any number of the next records, as [protocol.AppendRecord] would, and
+	// AppendRecords appends any number of the next records, as [frame.Append] would, and
 	// stops once the batch has the given size. It leaves ends and errors to NextKeyValue.
 	AppendRecords(batch []byte, size int) ([]byte, int)
 }

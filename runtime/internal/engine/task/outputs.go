@@ -9,6 +9,7 @@ import (
 	"os"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
@@ -117,8 +118,8 @@ func (o *outputs) postpone(index int, key, value []byte) (err error) {
 	}
 	var number [4]byte
 	binary.BigEndian.PutUint32(number[:], uint32(index))
-	o.payload = protocol.AppendRecord(o.payload[:0], key, value)
-	o.record = protocol.AppendRecord(o.record[:0], number[:], o.payload)
+	o.payload = frame.Append(o.payload[:0], key, value)
+	o.record = frame.Append(o.record[:0], number[:], o.payload)
 	return o.deferred.Add(0, o.record, number[:])
 }
 
@@ -158,8 +159,8 @@ func (o *outputs) writeDeferred(merger *sorter.Merger) error {
 		index := binary.BigEndian.Uint32(merger.Key)
 		err := errors.Join(context.Cause(o.ctx), o.open(o.files[index]))
 		for ; err == nil && more && binary.BigEndian.Uint32(merger.Key) == index; more = merger.Next() {
-			_, payload, _ := protocol.CutRecord(merger.Record)
-			key, value, _ := protocol.CutRecord(payload)
+			_, payload, _ := frame.Cut(merger.Record)
+			key, value, _ := frame.Cut(payload)
 			err = o.write(int(index), key, value)
 		}
 		if err == nil {
