@@ -5,7 +5,7 @@ import (
 	"runtime"
 	"strings"
 
-	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // A Platform is a GOOS and a GOARCH.
@@ -38,15 +38,14 @@ func ParsePlatform(text string) (Platform, error) {
 
 // NodePlatform returns the system that the cluster's nodes run: howdah.cluster.platform, or else
 // this machine's if that is Linux, or else linux/amd64.
-func NodePlatform(settings formats.Settings) (Platform, error) {
-	const key = "howdah.cluster.platform"
+func NodePlatform(settings setting.Values) (Platform, error) {
 	fallback := "linux/amd64"
 	if native := Native(); native.OS == "linux" {
 		fallback = native.String()
 	}
-	platform, err := ParsePlatform(settings.String(key, fallback))
+	platform, err := ParsePlatform(setting.ClusterPlatform.Or(fallback).Get(settings))
 	if err != nil {
-		return Platform{}, fmt.Errorf("setting %s: %w", key, err)
+		return Platform{}, fmt.Errorf("setting %s: %w", setting.ClusterPlatform, err)
 	}
 	return platform, nil
 }

@@ -15,9 +15,9 @@ type Verdict string
 
 // After a Warning jobs can still run, but with some loss or risk. After a Fault they cannot.
 const (
-	OK      Verdict = "ok"
-	Warning Verdict = "warning"
-	Fault   Verdict = "fault"
+	OK      = Verdict(yarn.OK)
+	Warning = Verdict(yarn.Warning)
+	Fault   = Verdict(yarn.Fault)
 )
 
 // A Finding is the result of one check.
@@ -39,13 +39,7 @@ func Diagnose(ctx context.Context, c *conf.Configuration) iter.Seq[Finding] {
 		}
 		defer func() { _ = fs.Close() }()
 		for found := range yarn.Diagnose(ctx, fs, (*internalconf.Configuration)(c)) {
-			verdict := OK
-			if found.Faulty {
-				verdict = Fault
-			} else if found.Doubtful {
-				verdict = Warning
-			}
-			if !yield(Finding{found.Subject, verdict, found.Detail}) {
+			if !yield(Finding{found.Subject, Verdict(found.Verdict), found.Detail}) {
 				return
 			}
 		}

@@ -35,7 +35,8 @@ type tooManyBadRecords struct{ last protocol.BadRecord }
 func (tooManyBadRecords) Error() string { return "too many bad records" }
 
 func (b *badRecords) add(bad protocol.BadRecord, limit int64) error {
-	if b.reported = append(b.reported, bad); int64(len(b.reported)+len(b.crashes)) > limit {
+	b.reported = append(b.reported, bad)
+	if int64(len(b.reported)+len(b.crashes)) > limit {
 		return tooManyBadRecords{bad}
 	}
 	return nil
@@ -59,7 +60,8 @@ func (b *badRecords) survive(err error, limit int64) error {
 		return err // The crashes wander, so no record is to blame.
 	}
 	bad := protocol.BadRecord{Position: b.suspect, Error: f.Error()}
-	if b.crashes, b.suspect = append(b.crashes, bad), (protocol.Position{}); int64(len(b.crashes)) > limit {
+	b.crashes, b.suspect = append(b.crashes, bad), protocol.Position{}
+	if int64(len(b.crashes)) > limit {
 		return overLimit(bad, limit)
 	}
 	return nil

@@ -65,22 +65,22 @@ func (h *host) explain(ctx context.Context, err error) error {
 			function, combiner = input.Mapper, input.Combiner
 		}
 	}
-	var place string
+	var whereabouts string
 	switch f.cursor.Stage {
 	case channel.StageMap:
-		place = h.describeRecord(ctx, f.position())
+		whereabouts = h.describeRecord(ctx, f.position())
 	case channel.StageReduce:
-		place = "\n  key: " + h.describeKey(ctx, &f.cursor)
+		whereabouts = "\n  key: " + h.describeKey(ctx, &f.cursor)
 	case channel.StageSetup:
-		code, place = code+"'s setup", h.describeSplit(f.cursor.Split)
+		code, whereabouts = code+"'s setup", h.describeSplit(f.cursor.Split)
 	case channel.StageCleanup:
-		code, place = code+"'s cleanup", h.describeSplit(f.cursor.Split)
+		code, whereabouts = code+"'s cleanup", h.describeSplit(f.cursor.Split)
 	case channel.StageCombine:
-		code, function, place = "combiner", combiner, h.describeSplit(f.cursor.Split)
+		code, function, whereabouts = "combiner", combiner, h.describeSplit(f.cursor.Split)
 	case channel.StageCombineKey:
-		code, function, place = "combiner", combiner, h.describeSplit(f.cursor.Split)+"\n  key: "+h.describeKey(ctx, &f.cursor)
+		code, function, whereabouts = "combiner", combiner, h.describeSplit(f.cursor.Split)+"\n  key: "+h.describeKey(ctx, &f.cursor)
 	case channel.StageInputFormat:
-		code, function, place = "job's input format", "", h.describeSplit(max(1, f.cursor.Split))
+		code, function, whereabouts = "job's input format", "", h.describeSplit(max(1, f.cursor.Split))
 	case channel.StageOutputFormat:
 		code, function = "job's output format", ""
 	case channel.StageIdle:
@@ -90,7 +90,7 @@ func (h *host) explain(ctx context.Context, err error) error {
 		// A returned error or an exit leaves no stack, but it came through this function.
 		f.Stack = function
 	}
-	report := errors.New(strings.TrimSpace(fmt.Sprintf("the %s failed: %s%s\n\n%s", code, f.Message, place, f.Stack)))
+	report := errors.New(strings.TrimSpace(fmt.Sprintf("the %s failed: %s%s\n\n%s", code, f.Message, whereabouts, f.Stack)))
 	if f.Permanent {
 		return permanent{report}
 	}
@@ -106,17 +106,17 @@ func (h *host) describeSplit(number uint32) string {
 }
 
 func (h *host) describeRecord(ctx context.Context, at protocol.Position) string {
-	place := h.describeSplit(at.Split)
+	whereabouts := h.describeSplit(at.Split)
 	if at.Record == 0 {
-		return place
+		return whereabouts
 	}
-	place += fmt.Sprintf(", its record %d", at.Record)
+	whereabouts += fmt.Sprintf(", its record %d", at.Record)
 	// If it cannot be read again, what is known already must do.
 	_ = h.reread(ctx, []protocol.Position{at}, func(_ int, record inputRecord) error {
-		place = fmt.Sprintf("\n  input: %s at offset %d\n  record: %s", record.path, record.offset, excerpt(h.recordText(ctx, record)))
+		whereabouts = fmt.Sprintf("\n  input: %s at offset %d\n  record: %s", record.path, record.offset, excerpt(h.recordText(ctx, record)))
 		return nil
 	})
-	return place
+	return whereabouts
 }
 
 func (h *host) describeKey(ctx context.Context, cursor *channel.Cursor) string {

@@ -72,7 +72,8 @@ func (h *host) feedMerged(ctx context.Context, out *channel.Sender, merger *sort
 	batch, err := out.Buffer()
 	var sent int64
 	for err == nil && merger.Next() {
-		if batch = append(batch, merger.Record...); len(batch) >= channel.BatchSize {
+		batch = append(batch, merger.Record...)
+		if len(batch) >= channel.BatchSize {
 			sent += int64(len(batch))
 			h.status.reach(sent)
 			batch, err = sendBatch(ctx, out, batch)

@@ -53,7 +53,8 @@ func (s *sample) add(_ int, _, group []byte) error {
 	}
 	group = bytes.Clone(group[:min(len(group), longestSampledGroup)])
 	s.groups = append(s.groups, group)
-	if s.size += len(group) + overhead; s.size > sampleMemory {
+	s.size += len(group) + overhead
+	if s.size > sampleMemory {
 		s.groups = slices.DeleteFunc(s.groups, func([]byte) bool { return s.random.IntN(2) == 0 })
 		s.size, s.oneIn = s.size/2, 2*s.oneIn
 	}

@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -109,8 +110,15 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 	if _, err := catalog.Of(plugin, job).Output(p.OutputFormat); err != nil && p.OutputFormat != "" {
 		return WrongUsage("%w", err)
 	}
+	warned := map[string]bool{}
 	for number, described := range job.Steps {
 		s := &step{Step: described, plan: p, number: number, isLast: number == len(job.Steps)-1, conf: p.Configure(described)}
+		for _, warning := range setting.Misspelt(s.conf.Settings()) {
+			if !warned[warning] {
+				warned[warning] = true
+				warn.Printf(ctx, "%s", warning)
+			}
+		}
 		if err := s.configure(ctx, job); err != nil {
 			return err
 		}

@@ -38,7 +38,8 @@ func setDistributedCache(c *conf.Configuration, files []yarnrpc.LocalFile) {
 			}
 		}
 		for suffix, list := range lists {
-			if c.Unset(key + suffix); len(list) > 0 {
+			c.Unset(key + suffix)
+			if len(list) > 0 {
 				c.Set(key+suffix, strings.Join(list, ","))
 			}
 		}
@@ -54,7 +55,7 @@ var (
 
 // stageSideFile returns a side file where a NodeManager can fetch it: where it is, or else as a copy
 // at path, with an archive's suffix added.
-func (s *stage) stageSideFile(ctx context.Context, from storage.FileSystem, file sidefile.File, path string) (formats.FileInfo, error) {
+func (s *stagingArea) stageSideFile(ctx context.Context, from storage.FileSystem, file sidefile.File, path string) (formats.FileInfo, error) {
 	if !storage.IsLocal(file.Path) && plainNamePattern.MatchString(storage.Base(file.Path)) {
 		return from.Stat(ctx, file.Path)
 	}

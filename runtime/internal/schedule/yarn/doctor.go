@@ -33,13 +33,18 @@ const (
 	mostNodesProbed            = 10
 )
 
+// A Verdict is the outcome of one check.
+type Verdict string
+
+// After a Warning jobs can still run, but with some loss or risk. After a Fault they cannot.
+const OK, Warning, Fault Verdict = "ok", "warning", "fault"
+
 // A Finding is the result of one check.
 type Finding struct {
 	Subject string
-	// Detail says what was found or, if Faulty or Doubtful, what is wrong and how to mend it.
-	Detail string
-	// Faulty says that jobs cannot run. Doubtful says that they may, but with some loss or risk.
-	Faulty, Doubtful bool
+	// Detail says what was found, or what is wrong and how to mend it.
+	Detail  string
+	Verdict Verdict
 }
 
 // A doubt is an error that need not stop jobs.
@@ -57,13 +62,15 @@ func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) i
 				return false
 			}
 			detail, err := run(ctx)
-			finding := Finding{Subject: subject, Detail: detail}
+			finding := Finding{Subject: subject, Detail: detail, Verdict: OK}
 			if err != nil {
-				_, finding.Doubtful = errors.AsType[doubt](err)
-				finding.Detail, finding.Faulty = err.Error(), !finding.Doubtful
+				finding.Detail, finding.Verdict = err.Error(), Fault
+			}
+			if errors.As(err, new(doubt)) {
+				finding.Verdict = Warning
 			}
 			listening = ctx.Err() == nil && yield(finding)
-			return !finding.Faulty
+			return finding.Verdict != Fault
 		}
 		if !check("configuration", d.configuration) || !check("login", bounded(d.login)) {
 			return
@@ -104,7 +111,7 @@ func (d *doctor) close() {
 func (d *doctor) configuration(context.Context) (string, error) {
 	settings := d.conf.Settings()
 	_, serverErr := resourceManagerServer(settings)
-	_, stagingErr := stagingArea(settings, "user")
+	_, stagingErr := stagingPath(settings, "user")
 	_, launchErr := describeApplication(settings)
 	if err := cmp.Or(serverErr, stagingErr, launchErr, checkSupported(settings), adaptToMaster(d.conf)); err != nil {
 		return "", err
@@ -135,18 +142,18 @@ func (d *doctor) login(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) hdfs(ctx context.Context) (string, error) {
-	stage, err := d.session.openStage(ctx)
+	staging, err := d.session.openStaging(ctx)
 	if err != nil {
 		return "", err
 	}
-	defer func() { _ = stage.hdfs.Close() }()
+	defer func() { _ = staging.hdfs.Close() }()
 	name := "howdah-doctor-" + rand.Text()
-	path := storage.Join(stage.area, name)
-	defer func() { _ = stage.hdfs.RemoveAll(ctx, path) }()
-	if _, err := stage.write(ctx, path, strings.NewReader(name)); err != nil {
+	path := storage.Join(staging.path, name)
+	defer func() { _ = staging.hdfs.RemoveAll(ctx, path) }()
+	if _, err := staging.write(ctx, path, strings.NewReader(name)); err != nil {
 		return "", fmt.Errorf("the NameNode answers, but a file cannot be written (are the DataNodes up, and reachable from here?): %w", err)
 	}
-	file, err := stage.hdfs.Open(ctx, path, 0)
+	file, err := staging.hdfs.Open(ctx, path, 0)
 	if err != nil {
 		return "", err
 	}
@@ -155,7 +162,7 @@ func (d *doctor) hdfs(ctx context.Context) (string, error) {
 		return "", cmp.Or(err, fmt.Errorf("%s does not read back as it was written", path))
 	}
 	_, err = d.session.frameworkArchive(ctx)
-	return "wrote and read a file in " + stage.area, err
+	return "wrote and read a file in " + staging.path, err
 }
 
 func (d *doctor) resourceManager(ctx context.Context) (_ string, err error) {

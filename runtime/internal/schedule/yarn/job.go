@@ -183,7 +183,7 @@ func (j *Job) readFolders(ctx context.Context, user string) *folders {
 	if user != j.cluster.user.ShortName() {
 		return nil
 	}
-	area, err := stagingArea(j.cluster.settings, user)
+	area, err := stagingPath(j.cluster.settings, user)
 	if err != nil {
 		return nil
 	}

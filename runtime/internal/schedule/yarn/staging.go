@@ -26,8 +26,8 @@ const (
 	cacheLifetime = 14 * 24 * time.Hour
 )
 
-// stagingArea returns the folder in which Hadoop expects a user's jobs.
-func stagingArea(settings formats.Settings, user string) (string, error) {
+// stagingPath returns the folder in which Hadoop expects a user's jobs.
+func stagingPath(settings formats.Settings, user string) (string, error) {
 	defaultFS, err := storage.Qualify("/", settings)
 	if err != nil {
 		return "", err
@@ -44,25 +44,25 @@ func stagingArea(settings formats.Settings, user string) (string, error) {
 	return storage.Join(root, user, ".staging"), nil
 }
 
-// A stage is a user's staging area:
+// A stagingArea is one user's:
 //
 //	STAGING-DIR/USER/.staging/JOB-ID/                   job.xml, splits and side files, until the job ends
 //	STAGING-DIR/USER/.staging/howdah-cache/SHA-256/NAME  binaries
-type stage struct {
+type stagingArea struct {
 	hdfs        *hdfs.FileSystem
-	area, user  string
+	path, user  string
 	replication int
 }
 
-// openStage makes sure that the area exists and is the user's alone. The caller must close its hdfs.
-func (c *Cluster) openStage(ctx context.Context) (*stage, error) {
+// openStaging makes sure that the area exists and is the user's alone. The caller must close its hdfs.
+func (c *Cluster) openStaging(ctx context.Context) (*stagingArea, error) {
 	read := settingReader{Settings: c.settings}
-	s := &stage{user: c.user.ShortName()}
+	s := &stagingArea{user: c.user.ShortName()}
 	if read.String(replicationKey, "") != "" {
 		s.replication = int(read.count(replicationKey, 1))
 	}
 	var err error
-	if s.area, err = stagingArea(c.settings, s.user); err != nil || read.err != nil {
+	if s.path, err = stagingPath(c.settings, s.user); err != nil || read.err != nil {
 		return nil, errors.Join(err, read.err)
 	}
 	s.hdfs = hdfs.NewAs(c.user, c.settings)
@@ -75,19 +75,19 @@ func (c *Cluster) openStage(ctx context.Context) (*stage, error) {
 
 const replicationKey = "mapreduce.client.submit.file.replication"
 
-func (s *stage) secure(ctx context.Context) error {
-	area, err := s.makeDir(ctx, s.area)
+func (s *stagingArea) secure(ctx context.Context) error {
+	area, err := s.makeDir(ctx, s.path)
 	switch {
 	case err != nil:
 		return err
 	case area.Owner != s.user:
-		return fmt.Errorf("%s belongs to %s, not to %s: have it deleted, or choose another folder", s.area, area.Owner, s.user)
+		return fmt.Errorf("%s belongs to %s, not to %s: have it deleted, or choose another folder", s.path, area.Owner, s.user)
 	case area.Perm != privateDir:
-		if err := s.hdfs.Chmod(ctx, s.area, privateDir); err != nil {
+		if err := s.hdfs.Chmod(ctx, s.path, privateDir); err != nil {
 			return err
 		}
 	}
-	cache, err := s.makeDir(ctx, storage.Join(s.area, cacheDir))
+	cache, err := s.makeDir(ctx, storage.Join(s.path, cacheDir))
 	if err != nil || s.trusts(cache) {
 		return err
 	}
@@ -97,7 +97,7 @@ func (s *stage) secure(ctx context.Context) error {
 	return s.hdfs.MkdirAllPerm(ctx, cache.Path, privateDir)
 }
 
-func (s *stage) makeDir(ctx context.Context, path string) (hdfs.Status, error) {
+func (s *stagingArea) makeDir(ctx context.Context, path string) (hdfs.Status, error) {
 	status, err := s.hdfs.Status(ctx, path)
 	if errors.Is(err, fs.ErrNotExist) {
 		if err = s.hdfs.MkdirAllPerm(ctx, path, privateDir); err == nil {
@@ -109,12 +109,12 @@ func (s *stage) makeDir(ctx context.Context, path string) (hdfs.Status, error) {
 
 // trusts reports whether only the user can write a file or folder. Under an ACL the group's bits
 // bound what its entries grant.
-func (s *stage) trusts(status hdfs.Status) bool {
+func (s *stagingArea) trusts(status hdfs.Status) bool {
 	return status.Owner == s.user && status.Perm&0o022 == 0
 }
 
 // write makes a private file.
-func (s *stage) write(ctx context.Context, path string, content io.Reader) (formats.FileInfo, error) {
+func (s *stagingArea) write(ctx context.Context, path string, content io.Reader) (formats.FileInfo, error) {
 	w, err := s.hdfs.CreateWith(ctx, path, hdfs.CreateOptions{Perm: privateFile, Replication: s.replication})
 	if err != nil {
 		return formats.FileInfo{}, err
@@ -128,7 +128,7 @@ func (s *stage) write(ctx context.Context, path string, content io.Reader) (form
 
 // cacheBinary returns the copy of a local file in the cache, and uploads it if need be. A copy never
 // changes, for NodeManagers know it by its time.
-func (s *stage) cacheBinary(ctx context.Context, localPath, name string) (formats.FileInfo, error) {
+func (s *stagingArea) cacheBinary(ctx context.Context, localPath, name string) (formats.FileInfo, error) {
 	var size int64
 	sum, err := hashWhile(ctx, localPath, func(content io.Reader) (err error) {
 		size, err = io.Copy(io.Discard, content)
@@ -137,7 +137,7 @@ func (s *stage) cacheBinary(ctx context.Context, localPath, name string) (format
 	if err != nil {
 		return formats.FileInfo{}, err
 	}
-	dir := storage.Join(s.area, cacheDir, sum)
+	dir := storage.Join(s.path, cacheDir, sum)
 	if file, ok, err := s.findCached(ctx, dir, name, size); ok || err != nil {
 		return file, err
 	}
@@ -178,7 +178,7 @@ func hashWhile(ctx context.Context, path string, consume func(io.Reader) error) 
 }
 
 // findCached deletes an entry that is incomplete, or that somebody else could have written.
-func (s *stage) findCached(ctx context.Context, dir, name string, size int64) (_ formats.FileInfo, found bool, _ error) {
+func (s *stagingArea) findCached(ctx context.Context, dir, name string, size int64) (_ formats.FileInfo, found bool, _ error) {
 	entry, err := s.hdfs.Status(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return formats.FileInfo{}, false, nil
@@ -201,8 +201,8 @@ func (s *stage) findCached(ctx context.Context, dir, name string, size int64) (_
 	return file.FileInfo, true, nil
 }
 
-func (s *stage) prune(ctx context.Context, unusedSince time.Time) {
-	entries, _ := s.hdfs.List(ctx, storage.Join(s.area, cacheDir))
+func (s *stagingArea) prune(ctx context.Context, unusedSince time.Time) {
+	entries, _ := s.hdfs.List(ctx, storage.Join(s.path, cacheDir))
 	for _, entry := range entries {
 		if entry.ModTime.Before(unusedSince) {
 			_ = s.hdfs.RemoveAll(ctx, entry.Path) // The next upload tries again.

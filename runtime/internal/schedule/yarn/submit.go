@@ -42,7 +42,7 @@ type submission struct {
 	*session
 	eval.Submission
 	binary  func(ctx context.Context, platform gobuild.Platform) (string, error)
-	stage   *stage
+	staging *stagingArea
 	id      ids.Job
 	folders folders
 }
@@ -59,10 +59,10 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 		return nil, err
 	}
 	s := &submission{Submission: job, binary: e.Binary}
-	if s.stage, err = cluster.openStage(ctx); err != nil {
+	if s.staging, err = cluster.openStaging(ctx); err != nil {
 		return nil, err
 	}
-	defer func() { _ = s.stage.hdfs.Close() }()
+	defer func() { _ = s.staging.hdfs.Close() }()
 	// A silent group is failing over or wrongly named. Only a site that asks for it waits long to find out.
 	if s.session, err = cluster.connect(len(cluster.rm.Addresses) > 1 && settings.String(rmPatienceKey, "") != ""); err != nil {
 		return nil, err
@@ -77,7 +77,7 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 		return nil, err
 	}
 	s.id = reserved.ID
-	s.folders = folders{staging: storage.Join(s.stage.area, s.id.String()), output: settings[container.OutputKey]}
+	s.folders = folders{staging: storage.Join(s.staging.path, s.id.String()), output: settings[container.OutputKey]}
 	application, err := s.prepare(ctx)
 	if err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, false))
@@ -102,7 +102,7 @@ func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
 	if err := s.setFolders(ctx); err != nil {
 		return none, err
 	}
-	if err := s.stage.hdfs.MkdirAllPerm(ctx, s.folders.staging, privateDir); err != nil {
+	if err := s.staging.hdfs.MkdirAllPerm(ctx, s.folders.staging, privateDir); err != nil {
 		return none, err
 	}
 	if err := s.stageFiles(ctx); err != nil {
@@ -123,7 +123,7 @@ func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
 	if err := s.Conf.WriteXML(&xml); err != nil {
 		return none, err
 	}
-	info, err := s.stage.write(ctx, storage.Join(s.folders.staging, jobFile), &xml)
+	info, err := s.staging.write(ctx, storage.Join(s.folders.staging, jobFile), &xml)
 	application.Files = append(application.Files, localFile(jobFile, info))
 	return application, err
 }
@@ -134,7 +134,7 @@ func (s *submission) setFolders(ctx context.Context) error {
 	output := s.folders.output
 	if storage.IsLocal(output) {
 		output = "file://" + output
-	} else if err := s.stage.hdfs.CheckWritable(ctx, output); err != nil {
+	} else if err := s.staging.hdfs.CheckWritable(ctx, output); err != nil {
 		return err
 	}
 	defaultFS, err := storage.Qualify("/", s.settings)
@@ -142,10 +142,10 @@ func (s *submission) setFolders(ctx context.Context) error {
 		return err
 	}
 	s.Conf.Set("mapreduce.job.maps", strconv.Itoa(len(s.Maps)))
-	s.Conf.SetLiteral("mapreduce.job.user.name", s.stage.user)
+	s.Conf.SetLiteral("mapreduce.job.user.name", s.staging.user)
 	s.Conf.Unset("mapreduce.job.credentials.binary")
 	for key, path := range map[string]string{
-		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.stage.area)), container.JobDirKey: s.folders.staging, container.OutputKey: output,
+		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.staging.path)), container.JobDirKey: s.folders.staging, container.OutputKey: output,
 	} {
 		s.Conf.SetLiteral(key, path)
 		if err := s.Conf.CheckLiteral(key); err != nil {
@@ -171,7 +171,7 @@ func (s *submission) stageFiles(ctx context.Context) error {
 		if err != nil {
 			return err
 		}
-		info, err := s.stage.cacheBinary(ctx, path, "howdah")
+		info, err := s.staging.cacheBinary(ctx, path, "howdah")
 		host = localFile(container.HostLink, info)
 		return err
 	})
@@ -183,21 +183,21 @@ func (s *submission) stageFiles(ctx context.Context) error {
 		if err := gobuild.CheckJob(path, platform, true); err != nil {
 			return err
 		}
-		info, err := s.stage.cacheBinary(ctx, path, "job")
+		info, err := s.staging.cacheBinary(ctx, path, "job")
 		plugin = localFile(container.JobLink, info)
 		return err
 	})
 	splits, metaInfo, _ := jobsplit.Encode(s.Maps, int(maxHosts))
 	for name, content := range map[string][]byte{"job.split": splits, "job.splitmetainfo": metaInfo} {
 		group.Go(func() error {
-			_, err := s.stage.write(ctx, storage.Join(s.folders.staging, name), bytes.NewReader(content))
+			_, err := s.staging.write(ctx, storage.Join(s.folders.staging, name), bytes.NewReader(content))
 			return err
 		})
 	}
 	files, names := make([]yarnrpc.LocalFile, len(s.Files)), make([]string, len(s.Files))
 	for i, file := range s.Files {
 		group.Go(func() error {
-			info, err := s.stage.stageSideFile(ctx, s.fs, file, storage.Join(s.folders.staging, "side-"+strconv.Itoa(i)))
+			info, err := s.staging.stageSideFile(ctx, s.fs, file, storage.Join(s.folders.staging, "side-"+strconv.Itoa(i)))
 			files[i], names[i] = localFile(container.SideFileLink(i), info), file.Name
 			files[i].Archive = file.Archive
 			return err
@@ -256,7 +256,7 @@ func (s *submission) withdraw(ctx context.Context, sent bool) error {
 			return fmt.Errorf("%s may still start, and could not be killed: %w", s.id, err)
 		}
 	}
-	return s.stage.hdfs.RemoveAll(ctx, s.folders.staging)
+	return s.staging.hdfs.RemoveAll(ctx, s.folders.staging)
 }
 
 // execution is a [Job] as an [eval.Execution].

@@ -66,7 +66,7 @@ func (s *submission) addToken(ctx context.Context, credentials *security.Credent
 	if slices.Contains(s.settings.Strings(unrenewedKey), host) {
 		renewer = ""
 	}
-	token, err := s.stage.hdfs.DelegationToken(ctx, hdfs.Scheme+authority+"/", renewer)
+	token, err := s.staging.hdfs.DelegationToken(ctx, hdfs.Scheme+authority+"/", renewer)
 	if err == nil && token != nil {
 		credentials.Tokens[token.Service] = *token
 	}

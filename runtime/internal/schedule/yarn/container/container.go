@@ -105,16 +105,16 @@ func runAttempt(ctx context.Context, env environment, master *umbilical.Client, 
 	}
 	workCtx, abandon := context.WithCancel(ctx)
 	defer abandon()
-	stop, beaten := make(chan struct{}), make(chan error)
+	stop, heartbeatEnded := make(chan struct{}), make(chan error)
 	go func() {
-		err := r.beat(ctx, stop)
+		err := r.heartbeat(ctx, stop)
 		abandon()
-		beaten <- err
+		heartbeatEnded <- err
 	}()
 	err = work(workCtx, env, r, assigned)
 	close(stop)
-	if beatErr := <-beaten; beatErr != nil {
-		return beatErr
+	if heartbeatErr := <-heartbeatEnded; heartbeatErr != nil {
+		return heartbeatErr
 	} else if err != nil {
 		return err
 	}
@@ -155,7 +155,7 @@ func work(ctx context.Context, env environment, r *reporter, assigned umbilical.
 	defer func() { _ = fs.Close() }()
 	attempt.FS, attempt.Worker = fs, task.NewWorker(source, os.Stderr)
 	defer attempt.Worker.Close()
-	return runUnlessDoomed(ctx, attempt, task.Run)
+	return runUnlessFailedForGood(ctx, attempt)
 }
 
 func pluginSource(env environment) (boundary.Source, error) {

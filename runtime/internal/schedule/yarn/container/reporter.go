@@ -20,8 +20,8 @@ import (
 // the ApplicationMaster's own timeout is left to run.
 const hangGrace = time.Minute
 
-// A line is the part of [umbilical.Client] that a running attempt uses.
-type line interface {
+// A masterClient is the part of [umbilical.Client] that a running attempt uses.
+type masterClient interface {
 	Update(ctx context.Context, status umbilical.Status) error
 	Ping(ctx context.Context) error
 	AwaitCommit(ctx context.Context) error
@@ -30,7 +30,7 @@ type line interface {
 
 // A reporter is the [task.Umbilical] and the [shuffle.Master] of an attempt on YARN.
 type reporter struct {
-	line
+	masterClient
 	interval, timeout      time.Duration
 	maxCounters, maxGroups int64
 	urgent                 chan struct{}
@@ -41,8 +41,8 @@ type reporter struct {
 	reported time.Time
 }
 
-func newReporter(l line, isMap bool, settings formats.Settings) (*reporter, error) {
-	r := &reporter{line: l, urgent: make(chan struct{}, 1), reported: time.Now()}
+func newReporter(master masterClient, isMap bool, settings formats.Settings) (*reporter, error) {
+	r := &reporter{masterClient: master, urgent: make(chan struct{}, 1), reported: time.Now()}
 	r.status.Phase = string(task.PhaseShuffle)
 	if isMap {
 		r.status.Phase = string(task.PhaseMap)
@@ -66,7 +66,7 @@ func (r *reporter) Report(status task.Status) {
 	r.reported = time.Now()
 	if string(status.Phase) != r.status.Phase {
 		r.endPhase()
-		r.hurry()
+		r.reportSoon()
 	}
 	r.status.Phase, r.status.Progress, r.status.Message, r.status.Counters = string(status.Phase), status.Progress, status.Message, status.Counters
 }
@@ -82,7 +82,7 @@ func (r *reporter) endPhase() {
 	}
 }
 
-func (r *reporter) hurry() {
+func (r *reporter) reportSoon() {
 	select {
 	case r.urgent <- struct{}{}:
 	default:
@@ -93,18 +93,18 @@ func (r *reporter) FetchFailed(attempt ids.Attempt) {
 	r.mu.Lock()
 	defer r.mu.Unlock()
 	r.status.FailedFetches = append(r.status.FailedFetches, attempt)
-	r.hurry()
+	r.reportSoon()
 }
 
 func (r *reporter) MapEvents(ctx context.Context) ([]shuffle.Event, error) {
-	events, err := r.line.MapEvents(ctx, r.eventsSeen)
+	events, err := r.masterClient.MapEvents(ctx, r.eventsSeen)
 	r.eventsSeen += len(events)
 	return events, err
 }
 
-// beat sends statuses until stop is closed or one fails. It goes on through a hang, so that the
+// heartbeat sends statuses until stop is closed or one fails. It goes on through a hang, so that the
 // task's own check, which can show the user's stack, comes before the ApplicationMaster's.
-func (r *reporter) beat(ctx context.Context, stop <-chan struct{}) error {
+func (r *reporter) heartbeat(ctx context.Context, stop <-chan struct{}) error {
 	ticker := time.NewTicker(r.interval)
 	defer ticker.Stop()
 	for {
@@ -157,8 +157,3 @@ func (r *reporter) send(ctx context.Context, status umbilical.Status) error {
 	}
 	return r.Update(ctx, status)
 }
-
-// permanent marks a failure that no retry can mend.
-type permanent struct{ error }
-
-func (permanent) Is(target error) bool { return target == task.ErrPermanent }

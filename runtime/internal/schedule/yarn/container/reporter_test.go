@@ -19,7 +19,7 @@ import (
 
 // A fakeLine notes what an ApplicationMaster would be told.
 type fakeLine struct {
-	line
+	masterClient
 	mu         sync.Mutex
 	statuses   []umbilical.Status
 	lastUpdate time.Time
@@ -49,7 +49,7 @@ func beating(t *testing.T, settings formats.Settings, act func(*reporter)) (l *f
 			t.Fatal(settingsErr)
 		}
 		start, stop, ended := time.Now(), make(chan struct{}), make(chan error)
-		go func() { ended <- r.beat(t.Context(), stop) }()
+		go func() { ended <- r.heartbeat(t.Context(), stop) }()
 		act(r)
 		synctest.Wait()
 		close(stop)

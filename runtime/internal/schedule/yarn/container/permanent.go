@@ -10,18 +10,23 @@ import (
 	"github.com/howdah/howdah/runtime/storage"
 )
 
-// runUnlessDoomed makes a permanent failure end the job quickly. The umbilical has a flag for that,
+// permanent marks a failure that no retry can mend.
+type permanent struct{ error }
+
+func (permanent) Is(target error) bool { return target == task.ErrPermanent }
+
+// runUnlessFailedForGood makes a permanent failure end the job quickly. The umbilical has a flag for that,
 // but the ApplicationMaster disregards it once an attempt is running, and starts the others anyway.
 // So the attempt leaves its report in the job's staging folder, and they repeat it without working.
 // Those of a later ApplicationMaster start afresh.
-func runUnlessDoomed(ctx context.Context, attempt task.Attempt, run func(context.Context, task.Attempt) error) error {
+func runUnlessFailedForGood(ctx context.Context, attempt task.Attempt) error {
 	note := storage.Join(attempt.Staging, fmt.Sprintf("%s.%d.failed", attempt.ID.Task, attempt.AppAttempt))
 	if attempt.ID.Number > 0 {
 		if report := readNote(ctx, attempt.FS, note); report != "" {
 			return permanent{errors.New(report)}
 		}
 	}
-	err := run(ctx, attempt)
+	err := task.Run(ctx, attempt)
 	if errors.Is(err, task.ErrPermanent) {
 		// Without the note, the next attempt finds the same fault for itself.
 		if file, createErr := attempt.FS.Create(ctx, note); createErr == nil {
