@@ -80,7 +80,7 @@ type Status struct {
 	Counters map[string]map[string]int64 `json:"counters"`
 }
 
-func export(s yarn.Status, err error) (Status, error) {
+func export(s eval.Status, err error) (Status, error) {
 	if err != nil {
 		return Status{}, err
 	}
@@ -88,7 +88,7 @@ func export(s yarn.Status, err error) (Status, error) {
 		s.Failure = cmp.Or(s.Failure, eval.ErrKilled.Error())
 	}
 	return Status{
-		ID: s.ID.String(), State: State(s.State), Error: s.Failure, Name: s.Name, User: s.User, Queue: s.Queue, TrackingURL: s.TrackingURL,
+		ID: s.ID, State: State(s.State), Error: s.Failure, Name: s.Name, User: s.User, Queue: s.Queue, TrackingURL: s.TrackingURL,
 		MapProgress: s.MapProgress, ReduceProgress: s.ReduceProgress, Started: s.Start, Finished: s.Finish, Counters: s.Counters,
 	}, nil
 }
@@ -129,7 +129,7 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Status)) (St
 	if err != nil {
 		return Status{}, err
 	}
-	return export(c.cluster.Job(job).Wait(ctx, func(s yarn.Status) {
+	return export(c.cluster.Job(job).Wait(ctx, func(s eval.Status) {
 		if status, _ := export(s, nil); progress != nil {
 			progress(status)
 		}

@@ -30,7 +30,7 @@ type Stage interface {
 	// Plan makes the stage's tasks. It is called once, when what the stage needs is there.
 	Plan(ctx context.Context, executor Executor) (Submission, error)
 	// Finish checks and tidies what a job that succeeded has left. An error fails the graph.
-	Finish(ctx context.Context, id string, status Status) error
+	Finish(ctx context.Context, status Status) error
 }
 
 // An Output is all that a graph writes. Its methods are called only while no stage runs.
@@ -55,15 +55,9 @@ type Result struct {
 	State State
 	// ID is that of the stage that was submitted last.
 	ID string
-	// Stages are those that have ended, in that order.
-	Stages []StageResult
+	// Stages holds the last status of each that has ended, in that order.
+	Stages []Status
 	Err    error
-}
-
-// A StageResult is the last that was seen of a stage's job.
-type StageResult struct {
-	ID string
-	Status
 }
 
 // An Evaluation is one run of a graph. Only Result may be called while another method runs.
@@ -133,23 +127,18 @@ func (e *Evaluation) run(ctx context.Context, progress func(Progress)) error {
 	}
 }
 
-// ready lists the stages that may start now.
-func (e *Evaluation) ready() (indexes []int) {
+// submitNext starts the first stage that has all it needs.
+func (e *Evaluation) submitNext(ctx context.Context) error {
 	unfinished := func(index int) bool { return e.states[index] != Succeeded }
 	for index, stage := range e.graph.Stages {
 		if e.states[index] == Define && !slices.ContainsFunc(stage.Needs(), unfinished) {
-			indexes = append(indexes, index)
+			return e.submit(ctx, index)
 		}
 	}
-	return indexes
+	return errors.New("no step of the job can start, as each needs the output of another")
 }
 
-func (e *Evaluation) submitNext(ctx context.Context) error {
-	ready := e.ready()
-	if len(ready) == 0 {
-		return errors.New("no step of the job can start, as each needs the output of another")
-	}
-	index := ready[0]
+func (e *Evaluation) submit(ctx context.Context, index int) error {
 	submission, err := e.graph.Stages[index].Plan(ctx, e.graph.Executor)
 	if err != nil {
 		return err
@@ -178,24 +167,25 @@ func (e *Evaluation) await(ctx context.Context, s *submitted, progress func(Prog
 	} else {
 		err = status.Err()
 	}
-	e.states[s.index] = status.State
-	e.update(func(r *Result) { r.Stages = append(r.Stages, StageResult{s.ID(), status}) })
+	status.ID, e.states[s.index] = s.ID(), status.State
+	e.update(func(r *Result) { r.Stages = append(r.Stages, status) })
 	if err != nil {
 		return err
 	}
 	report(status)
-	return e.graph.Stages[s.index].Finish(context.WithoutCancel(ctx), s.ID(), status)
+	return e.graph.Stages[s.index].Finish(context.WithoutCancel(ctx), status)
 }
 
 // stop kills a job for the given cause, which it returns unless the job succeeded first.
 func stop(ctx context.Context, job Execution, cause error) (Status, error) {
 	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
 	defer cancel()
-	if err := job.Kill(ctx); err != nil {
+	status, err := job.Kill(ctx)
+	if err != nil {
 		return Status{State: Running}, fmt.Errorf("%v; %s may still be running, as it could not be killed: %v", cause, job.ID(), err) //nolint:errorlint // It is neither.
 	}
-	if last, err := job.Wait(ctx, func(Status) {}); err == nil && last.State == Succeeded {
-		return last, nil
+	if status.State == Succeeded {
+		return job.Wait(ctx, func(Status) {}) // for its counters
 	}
 	return Status{State: Killed}, cause
 }

@@ -74,13 +74,14 @@ func (s *stage) Plan(ctx context.Context, _ eval.Executor) (eval.Submission, err
 	return eval.Submission{Maps: make([]jobsplit.Map, 3), Reduces: s.index}, s.do(ctx, "plan")
 }
 
-func (s *stage) Finish(ctx context.Context, _ string, _ eval.Status) error {
+func (s *stage) Finish(ctx context.Context, _ eval.Status) error {
 	return s.do(ctx, "finish")
 }
 
-func (s *stage) Kill(ctx context.Context) error {
+func (s *stage) Kill(ctx context.Context) (eval.Status, error) {
 	s.killed = true
-	return s.do(ctx, "kill")
+	status, _ := s.Wait(ctx, nil)
+	return status, s.do(ctx, "kill")
 }
 
 func (s *stage) Wait(ctx context.Context, progress func(eval.Status)) (eval.Status, error) {

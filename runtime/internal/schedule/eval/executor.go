@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"time"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
@@ -45,8 +46,8 @@ type Execution interface {
 	// Wait reports progress until the job ends, and returns its last status. A job that failed
 	// or was killed is a status, not an error. If ctx ends first, the job goes on.
 	Wait(ctx context.Context, progress func(Status)) (Status, error)
-	// Kill stops the job, and returns once it has stopped.
-	Kill(ctx context.Context) error
+	// Kill stops the job, and then returns its last status, which may lack the counters.
+	Kill(ctx context.Context) (Status, error)
 }
 
 // A State is where a stage, or a whole graph, is in its life, under Hadoop's names.
@@ -67,9 +68,12 @@ func (s State) Ended() bool { return s == Succeeded || s == Failed || s == Kille
 
 // Status describes a job at one moment.
 type Status struct {
+	ID                          string
 	State                       State
 	MapProgress, ReduceProgress float32
-	TrackingURL                 string
+	// Only a cluster knows these.
+	Name, User, Queue, TrackingURL string
+	Start, Finish                  time.Time
 	// Failure explains a failed job: for a task's failure, all that the task said. For a killed
 	// job it is the reason, if one is known.
 	Failure string

@@ -130,14 +130,9 @@ func (j *job) Wait(ctx context.Context, progress func(eval.Status)) (eval.Status
 	}
 }
 
-func (j *job) Kill(ctx context.Context) error {
+func (j *job) Kill(ctx context.Context) (eval.Status, error) {
 	j.stop(eval.ErrKilled)
-	select {
-	case <-j.done:
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+	return j.Wait(ctx, func(eval.Status) {})
 }
 
 func (j *job) progress() eval.Status {

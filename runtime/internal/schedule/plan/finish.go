@@ -18,9 +18,9 @@ import (
 )
 
 // Finish implements [eval.Stage].
-func (s *step) Finish(ctx context.Context, id string, status eval.Status) error {
+func (s *step) Finish(ctx context.Context, status eval.Status) error {
 	if err := s.checkParts(ctx); err != nil {
-		return fmt.Errorf("%s: %w", id, err)
+		return fmt.Errorf("%s: %w", status.ID, err)
 	}
 	s.plan.skipped += status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
 	if err := s.gatherProfiles(ctx); err != nil {

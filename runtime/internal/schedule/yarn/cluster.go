@@ -11,7 +11,6 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
@@ -80,12 +79,7 @@ func (s *session) close() {
 }
 
 // Status describes a job on a cluster.
-type Status struct {
-	eval.Status
-	ID                ids.Job
-	Name, User, Queue string
-	Start, Finish     time.Time
-}
+type Status = eval.Status
 
 // List describes the MapReduce jobs that have not ended, or all that YARN remembers, oldest first.
 // It asks only the ResourceManager, so it gives no counters and only rough progress.
@@ -106,7 +100,7 @@ func (c *Cluster) List(ctx context.Context, all bool) ([]Status, error) {
 
 // statusOf is as much as the ResourceManager knows.
 func statusOf(report yarnrpc.Report) Status {
-	status := Status{ID: report.ID, Name: report.Name, User: report.User, Queue: report.Queue, Start: report.Start, Finish: report.Finish}
+	status := Status{ID: report.ID.String(), Name: report.Name, User: report.User, Queue: report.Queue, Start: report.Start, Finish: report.Finish}
 	if report.TrackingURL != "N/A" {
 		status.TrackingURL = report.TrackingURL
 	}

@@ -5,13 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"strings"
 	"time"
 
 	"github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
@@ -42,6 +42,9 @@ type folders struct{ staging, output string }
 
 // Job returns the job with the given ID, without asking whether it exists.
 func (c *Cluster) Job(id ids.Job) *Job { return &Job{cluster: c, id: id} }
+
+// ID implements [eval.Execution].
+func (j *Job) ID() string { return j.id.String() }
 
 func (j *Job) watch() (*watcher, error) {
 	s, err := j.cluster.connect(j.folders != nil)
@@ -196,17 +199,11 @@ func (j *Job) readFolders(ctx context.Context, user string) *folders {
 }
 
 func readJobFile(ctx context.Context, fs storage.FileSystem, path string) (*conf.Configuration, error) {
-	remote, err := fs.Open(ctx, path, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer remote.Close()
 	local, err := os.CreateTemp("", "howdah-job-*.xml")
 	if err != nil {
 		return nil, err
 	}
 	defer func() { _ = os.Remove(local.Name()) }()
-	_, err = io.Copy(local, remote)
 	c := conf.New()
-	return c, cmp.Or(err, local.Close(), c.AddFile(local.Name()))
+	return c, cmp.Or(local.Close(), sidefile.Download(ctx, fs, path, local.Name()), c.AddFile(local.Name()))
 }

@@ -85,7 +85,7 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 	if err := s.start(ctx, application); err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, true))
 	}
-	return execution{&Job{cluster: cluster, id: s.id, folders: &s.folders}}, nil
+	return &Job{cluster: cluster, id: s.id, folders: &s.folders}, nil
 }
 
 // prepare fills the job's staging folder.
@@ -257,19 +257,4 @@ func (s *submission) withdraw(ctx context.Context, sent bool) error {
 		}
 	}
 	return s.staging.hdfs.RemoveAll(ctx, s.folders.staging)
-}
-
-// execution is a [Job] as an [eval.Execution].
-type execution struct{ job *Job }
-
-func (e execution) ID() string { return e.job.id.String() }
-
-func (e execution) Wait(ctx context.Context, progress func(eval.Status)) (eval.Status, error) {
-	status, err := e.job.Wait(ctx, func(status Status) { progress(status.Status) })
-	return status.Status, err
-}
-
-func (e execution) Kill(ctx context.Context) error {
-	_, err := e.job.Kill(ctx)
-	return err
 }
