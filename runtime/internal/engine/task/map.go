@@ -24,7 +24,8 @@ func (h *host) runMap(ctx context.Context) (err error) {
 	var sorted *sorter.Sorter
 	result, err := h.mapSplits(ctx, func(x *exchange) (err error) {
 		x.outputs = h.newOutputs(ctx)
-		if x.partitions = h.step.Setup.Reducers; x.partitions > 0 {
+		x.partitions = h.step.Setup.Reducers
+		if x.partitions > 0 {
 			options := h.options.Sort
 			options.Memory = h.SpillMemory
 			sorted, err = sorter.New(&h.Worker.buffer, x.partitions, options)

@@ -68,11 +68,13 @@ func (o *outputs) add(sink protocol.Sink) (err error) {
 	}
 	name := fmt.Sprintf("%s/%s-%s-%05d", sink.Folder, base, task.Letter(), task.Number)
 	// A file has one pair of encodings, so records with another go to a file beside it.
-	if o.names[name]++; o.names[name] > 1 {
+	o.names[name]++
+	if o.names[name] > 1 {
 		name = fmt.Sprintf("%s-%d", name, o.names[name]-1)
 	}
 	f := &outputFile{Sink: sink, name: name + o.host.step.Writers[sink.Output].Extension}
-	if o.files = append(o.files, f); len(o.files) > maxOpenFiles {
+	o.files = append(o.files, f)
+	if len(o.files) > maxOpenFiles {
 		return nil
 	}
 	return o.open(f)

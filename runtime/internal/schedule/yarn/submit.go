@@ -232,7 +232,8 @@ func (s *submission) start(ctx context.Context, application yarnrpc.Application)
 			}
 		}
 		report, err := s.rm.Report(ctx, s.id)
-		switch known = !ipc.IsClass(err, "ApplicationNotFoundException"); {
+		known = !ipc.IsClass(err, "ApplicationNotFoundException")
+		switch {
 		case !known: // A failover came before the application was stored.
 		case err != nil:
 			return err
