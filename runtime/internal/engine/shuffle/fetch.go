@@ -13,6 +13,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
 )
 
 const (
@@ -26,24 +27,7 @@ const (
 )
 
 // An Event is news of a map attempt.
-type Event struct {
-	Attempt ids.Attempt
-	Outcome Outcome
-	// Node is the URL of the shuffle service that has an Available output.
-	Node string
-}
-
-// An Outcome is what became of a map attempt.
-type Outcome int
-
-const (
-	// Available output can be fetched.
-	Available Outcome = iota
-	// Withdrawn output is gone, or never was. Another attempt will follow.
-	Withdrawn
-	// Abandoned says that the map has failed for good.
-	Abandoned
-)
+type Event = umbilical.Event
 
 // A Master knows where the maps ran.
 type Master interface {
@@ -145,9 +129,9 @@ func (f *fetcher) apply(events []Event) error {
 		switch task := event.Attempt.Task; {
 		case !task.IsMap || task.Number < 0 || task.Number >= f.Maps:
 			return fmt.Errorf("the ApplicationMaster reports %s, which is not one of the job's %d maps", event.Attempt, f.Maps)
-		case event.Outcome == Abandoned:
+		case event.Outcome == umbilical.Abandoned:
 			return fmt.Errorf("%s has failed, so part of this reduce's input is missing", task)
-		case event.Outcome == Withdrawn:
+		case event.Outcome == umbilical.Withdrawn:
 			if known := f.outputs[event.Attempt]; known != nil {
 				known.withdrawn = true
 			}

@@ -26,6 +26,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -130,7 +131,7 @@ func (m *fakeMaster) FetchFailed(attempt ids.Attempt) {
 }
 
 func (m *fakeMaster) rerun(attempt ids.Attempt) {
-	m.events = append(m.events, Event{Attempt: attempt, Outcome: Withdrawn}, Event{Attempt: mapAttempt(attempt.Task.Number, 1), Node: m.rerunOn})
+	m.events = append(m.events, Event{Attempt: attempt, Outcome: umbilical.Withdrawn}, Event{Attempt: mapAttempt(attempt.Task.Number, 1), Node: m.rerunOn})
 }
 
 // fetchAll checks that each map's segment is that of the given try, or of its first.
@@ -310,7 +311,7 @@ func TestFetchLeavesAStalledNodeOnceItsOutputIsWithdrawn(t *testing.T) {
 
 func TestFetchFailsAtOnce(t *testing.T) {
 	for want, change := range map[string]func(*Options, *Event){
-		"input is missing":           func(_ *Options, e *Event) { e.Outcome = Abandoned },
+		"input is missing":           func(_ *Options, e *Event) { e.Outcome = umbilical.Abandoned },
 		"not one of the job's":       func(_ *Options, e *Event) { e.Attempt = mapAttempt(1, 0) },
 		tlsKey:                       func(o *Options, _ *Event) { o.TLS = &tls.Config{} },
 		"keeping fetched map output": func(o *Options, _ *Event) { o.Memory, o.SpillDirs[0] = 0, filepath.Join(o.SpillDirs[0], "gone") },

@@ -4,10 +4,10 @@ package ids
 import "fmt"
 
 // A Job is named by its cluster (the ResourceManager's start time, or "local" and a number) and
-// its place in that cluster's sequence.
+// its place in that cluster's sequence. As a message it is YARN's ID of the job's application.
 type Job struct {
-	Cluster string
-	Number  int
+	Cluster string `pb:"2,decimal"`
+	Number  int    `pb:"1"`
 }
 
 func (j Job) String() string { return "job_" + j.suffix() }

@@ -1,8 +1,5 @@
-// Package ipc is a client for Hadoop's RPC, with SASL, failover and retries.
-//
-//	connection: "hrpc" 09 00 df, a SASL exchange, the connection context, then calls
-//	request:    i32 length, delimited {1 kind, 2 op, 3 call ID, 4 client ID, 5 retry count}, body
-//	response:   i32 length, delimited {1 call ID, 2 status, 4 class, 5 message, 6 detail}, body
+// Package ipc is a client for Hadoop's RPC, with SASL, failover and retries. Package rpcwire has
+// the layout of its messages.
 //
 // Responses may come in any order. Under integrity or privacy, the stream after the SASL exchange
 // is cut up and carried in SASL WRAP messages, in both directions.
@@ -16,15 +13,17 @@ import (
 	"fmt"
 	"log/slog"
 	"math"
-	mathrand "math/rand/v2"
 	"net"
 	"strings"
 	"sync"
 	"sync/atomic"
 	"time"
 
+	"github.com/sethvargo/go-retry"
+
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -64,9 +63,10 @@ const (
 	firstContactGroupPatience = 15 * time.Second
 	firstContactTimeout       = 5 * time.Second
 
-	firstPause, longestPause = 20 * time.Millisecond, 2 * time.Second
-	quietWait                = 5 * time.Second
+	quietWait = 5 * time.Second
 )
+
+var pauses = retry.WithJitterPercent(33, retry.WithCappedDuration(1500*time.Millisecond, retry.NewExponential(15*time.Millisecond)))
 
 // A Client calls one service over one connection, which it opens when needed. It is safe for
 // concurrent use.
@@ -142,74 +142,61 @@ func (c *Client) Close() error {
 
 // Call calls a method through the protobuf engine. The server's refusal is a [*RemoteError], and
 // having given up on reaching it matches [ErrUnavailable].
-func (c *Client) Call(ctx context.Context, method string, request pb.Builder) (pb.Message, error) {
-	header := pb.Builder{}.String(1, method).String(2, c.server.Protocol).Uint(3, 1)
-	body, err := c.call(ctx, kindProtobuf, pb.AppendDelimited(nil, header, request))
+func (c *Client) Call(ctx context.Context, method string, request []byte) ([]byte, error) {
+	header := rpcwire.Call{Method: method, Protocol: c.server.Protocol, Version: 1}
+	reply, err := c.call(ctx, rpcwire.KindProtobuf, pb.Delimit(pb.Marshal(header), request))
 	if err != nil {
-		return pb.Message{}, err
+		return nil, err
 	}
-	reply, _ := pb.CutDelimited(body)
-	if err := reply.Err(); err != nil {
-		return pb.Message{}, fmt.Errorf("the reply of %s to %s: %w", c.server.Name, method, err)
+	if reply, _, err = pb.Cut(reply); err != nil {
+		return nil, fmt.Errorf("the reply of %s to %s: %w", c.server.Name, method, err)
 	}
 	return reply, nil
 }
 
-func (c *Client) call(ctx context.Context, kind int64, body []byte) ([]byte, error) {
+func (c *Client) call(ctx context.Context, kind int, body []byte) (reply []byte, err error) {
 	ctx, cancel := context.WithCancelCause(ctx)
 	defer cancel(nil)
 	defer context.AfterFunc(c.closed, func() { cancel(net.ErrClosed) })()
 
-	callID := int32((c.calls.Add(1) - 1) & math.MaxInt32)
-	start, pause, warned := time.Now(), firstPause, false
+	header := rpcwire.Request{Kind: kind, CallID: int32((c.calls.Add(1) - 1) & math.MaxInt32), ClientID: c.id[:]}
+	start, warned := time.Now(), false
 	failures := make([]error, len(c.server.Addresses))
-	for try := 0; ; try++ {
-		conn, index, err := c.connect(ctx)
-		if err == nil {
-			var reply []byte
-			if reply, err = conn.call(ctx, callID, requestFrame(kind, callID, c.id[:], int32(try), body), c.callTimeout); err == nil {
-				return reply, nil
+	backoff := func(round uint64) (time.Duration, bool) {
+		pause, _ := pauses(round)
+		return pause, time.Since(start)+pause > c.patience()
+	}
+	err = Retry(ctx, backoff, func() (err error) {
+		for range failures { // One round of the addresses needs no pause.
+			var conn *conn
+			var index int
+			if conn, index, err = c.connect(ctx); err == nil {
+				reply, err = conn.call(ctx, header.CallID, rpcwire.Frame(header, body), c.callTimeout)
 			}
-		}
-		if ctx.Err() != nil {
-			return nil, context.Cause(ctx)
-		}
-		remedy := remedyFor(err)
-		if remedy == giveUp {
-			if remote, ok := errors.AsType[*RemoteError](err); ok && conn != nil && !remote.Fatal && remote.Detail != DetailNoSuchProtocol {
-				return nil, err
+			if err == nil || ctx.Err() != nil {
+				return err
 			}
-			return nil, fmt.Errorf("%s: %w", c.describe(c.server.Addresses[index]), err)
-		}
-		failures[index] = err
-		if remedy == tryNext {
+			header.Retries++
+			failures[index] = err
+			remedy := remedyFor(err)
+			if remedy == giveUp {
+				if remote, ok := errors.AsType[*RemoteError](err); ok && conn != nil && !remote.Fatal && remote.Detail != DetailNoSuchProtocol {
+					return err
+				}
+				return fmt.Errorf("%s: %w", c.describe(c.server.Addresses[index]), err)
+			}
+			if remedy == trySame {
+				break
+			}
 			c.leave(index, conn)
-			if (try+1)%len(failures) != 0 {
-				continue
-			}
 		}
-		if time.Since(start)+pause > c.patience() {
-			return nil, c.unavailable(failures, time.Since(start))
-		}
-		if !warned && time.Since(start) > quietWait {
+		if waited := time.Since(start); !warned && waited > quietWait && waited < c.patience() {
 			warned = true
 			slog.WarnContext(ctx, fmt.Sprintf("waiting up to %s for %s", c.patience(), c.describe(strings.Join(c.server.Addresses, ", "))), "reason", err.Error())
 		}
-		if err := Sleep(ctx, pause/2+mathrand.N(pause/2)); err != nil {
-			return nil, err
-		}
-		pause = min(2*pause, longestPause)
-	}
-}
-
-// Sleep waits for d, or until ctx ends.
-func Sleep(ctx context.Context, d time.Duration) error {
-	select {
-	case <-time.After(d):
-		return nil
-	case <-ctx.Done():
-		return context.Cause(ctx)
-	}
+		return retry.RetryableError(c.unavailable(failures, time.Since(start)))
+	})
+	return reply, err
 }
 
 func (c *Client) patience() time.Duration {

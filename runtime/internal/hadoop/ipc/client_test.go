@@ -3,6 +3,7 @@ package ipc
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
 	"io/fs"
 	"net"
@@ -16,6 +17,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -49,7 +51,7 @@ func wantFailure(t *testing.T, client *Client, target error, words ...string) {
 }
 
 func echo(call ipctest.Call) ipctest.Reply {
-	return ipctest.Reply{Body: pb.Builder(call.Request.Raw()).String(2, call.User)}
+	return ipctest.Reply{Body: append(call.Body, call.User...)}
 }
 
 func throwing(class string) func(ipctest.Call) ipctest.Reply {
@@ -76,8 +78,8 @@ func TestRepliesOutOfOrder(t *testing.T) {
 	}))
 	for n := range int64(calls) {
 		callers.Go(func() {
-			if reply, err := client.Call(t.Context(), "echo", pb.Builder{}.Int(1, n)); err != nil || reply.Int(1) != n || reply.String(2) != "ann" {
-				t.Errorf("call %d got %x, %v", n, reply.Raw(), err)
+			if reply, err := client.Call(t.Context(), "echo", fmt.Append(nil, n)); err != nil || string(reply) != fmt.Sprint(n, "ann") {
+				t.Errorf("call %d got %x, %v", n, reply, err)
 			}
 		})
 	}
@@ -95,10 +97,10 @@ func TestRemoteError(t *testing.T) {
 func TestRetriesKeepTheCallID(t *testing.T) {
 	ipctest.CheckLeaks(t)
 	script := []ipctest.Reply{{HangUp: true}, {Class: "ipc.RetriableException"}, {Class: "namenode.SafeModeException"}, {}}
-	var tries, lastRetries atomic.Int64
+	var tries, lastRetries atomic.Int32
 	active := ipctest.Serve(t, func(call ipctest.Call) ipctest.Reply {
-		if call.ID != 0 || call.Retries <= lastRetries.Swap(call.Retries) {
-			t.Errorf("got call %d, retry %d", call.ID, call.Retries)
+		if call.CallID != 0 || call.Retries <= lastRetries.Swap(call.Retries) {
+			t.Errorf("got call %d, retry %d", call.CallID, call.Retries)
 		}
 		return script[tries.Add(1)-1]
 	})
@@ -110,7 +112,7 @@ func TestRetriesKeepTheCallID(t *testing.T) {
 
 func TestNoRetryReconnectsForTheNextCall(t *testing.T) {
 	client := newClient(t, Server{Patience: NoRetry}, nil, ipctest.Serve(t, func(call ipctest.Call) ipctest.Reply {
-		return ipctest.Reply{HangUp: call.ID == 0}
+		return ipctest.Reply{HangUp: call.CallID == 0}
 	}))
 	wantFailure(t, client, ErrUnavailable, "closed the connection")
 	if _, err := client.Call(t.Context(), "next", nil); err != nil {
@@ -182,11 +184,11 @@ func TestNoSilentFallback(t *testing.T) {
 }
 
 func TestServerMustProveItself(t *testing.T) {
-	offer := pb.Builder{}.String(1, methodToken).String(2, "DIGEST-MD5").String(5, `realm="default",nonce="n",qop="auth-conf",cipher="rc4"`)
+	offer := rpcwire.Offer{Method: methodToken, Mechanism: "DIGEST-MD5", Challenge: []byte(`realm="default",nonce="n",qop="auth-conf",cipher="rc4"`)}
 	for _, proof := range []string{"", "rspauth=00000000000000000000000000000000"} {
 		address := ipctest.Listen(t, func(conn net.Conn) {
-			for _, message := range []pb.Builder{saslMessage(saslNegotiate).Message(4, offer), saslMessage(saslSuccess).String(3, proof)} {
-				_, _ = conn.Write(ipctest.Frame(saslCallID, ipctest.Reply{Body: message}))
+			for _, message := range []rpcwire.SASL{{State: rpcwire.SASLNegotiate, Offers: []rpcwire.Offer{offer}}, {Token: []byte(proof)}} {
+				_, _ = conn.Write(ipctest.Frame(rpcwire.SASLCallID, ipctest.Reply{Body: pb.Marshal(message)}))
 			}
 			_, _ = io.Copy(io.Discard, conn)
 		})

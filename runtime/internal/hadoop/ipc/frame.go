@@ -9,41 +9,25 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
-const (
-	kindWritable, kindProtobuf = 1, 2
-	contextCallID, saslCallID  = -3, -33
-	statusSuccess, statusFatal = 0, 2
-
-	maxFrameBytes = 128 << 20 // Hadoop's ipc.maximum.response.length.
-)
-
-// The states of a SASL message: {2 state, 3 token, 4 repeated offer}.
-const (
-	saslSuccess = iota
-	saslNegotiate
-	saslInitiate
-	saslChallenge
-	saslResponse
-	saslWrap
-)
+const maxFrameBytes = 128 << 20 // Hadoop's ipc.maximum.response.length.
 
 var errNotHadoop = errors.New("the reply is not Hadoop RPC: is this the right port?")
 
-func requestFrame(kind int64, callID int32, clientID []byte, retries int32, body []byte) []byte {
-	header := pb.Builder{}.Int(1, kind).Int(2, 0).Sint(3, int64(callID)).Bytes(4, clientID).Sint(5, int64(retries))
-	frame := append(pb.AppendDelimited(make([]byte, 4, 8+len(header)+len(body)), header), body...)
-	binary.BigEndian.PutUint32(frame, uint32(len(frame)-4))
-	return frame
+// setupFrame encodes what is sent outside any call.
+func setupFrame(callID int32, clientID, message []byte) []byte {
+	return rpcwire.Frame(rpcwire.Request{Kind: rpcwire.KindProtobuf, CallID: callID, ClientID: clientID, Retries: -1}, pb.Delimit(message))
 }
 
-func saslMessage(state int64) pb.Builder { return pb.Builder{}.Int(2, state) }
-
-func saslFrame(message pb.Builder) []byte {
-	return requestFrame(kindProtobuf, saslCallID, nil, -1, pb.AppendDelimited(nil, message))
+func saslFrame(message rpcwire.SASL) []byte {
+	return setupFrame(rpcwire.SASLCallID, nil, pb.Marshal(message))
 }
+
+// absent marks a required field before decoding.
+const absent = -1
 
 type response struct {
 	callID int32
@@ -65,13 +49,14 @@ func readResponse(r io.Reader) (response, error) {
 	if _, err := io.CopyN(frame, r, size); err != nil {
 		return response{}, readFailure(err)
 	}
-	header, body := pb.CutDelimited(frame.Bytes())
-	reply := response{callID: int32(header.Uint(1)), body: body}
-	if status := header.Int(2); status != statusSuccess {
-		reply.err = &RemoteError{Class: header.String(4), Message: header.String(5), Detail: Detail(header.Int(6)), Fatal: status == statusFatal}
-	}
-	if !header.Has(1) || !header.Has(2) || header.Err() != nil {
+	header := rpcwire.Response{CallID: absent, Status: absent}
+	body, err := pb.CutInto(frame.Bytes(), &header)
+	if err != nil || header.CallID == absent || header.Status == absent {
 		return response{}, errNotHadoop
+	}
+	reply := response{callID: int32(header.CallID), body: body}
+	if header.Status != rpcwire.StatusSuccess {
+		reply.err = &RemoteError{Class: header.Class, Message: header.Message, Detail: Detail(header.Detail), Fatal: header.Status == rpcwire.StatusFatal}
 	}
 	return reply, nil
 }
@@ -85,21 +70,21 @@ func readFailure(err error) error {
 	return linkError{err}
 }
 
-func readSASL(r io.Reader) (pb.Message, error) {
+func readSASL(r io.Reader) (rpcwire.SASL, error) {
+	message := rpcwire.SASL{State: absent}
 	reply, err := readResponse(r)
 	switch {
 	case err != nil:
-		return pb.Message{}, err
-	case reply.callID != saslCallID && reply.err == nil:
-		return pb.Message{}, errors.New("the server sent a reply outside SASL")
+		return message, err
+	case reply.callID != rpcwire.SASLCallID && reply.err == nil:
+		return message, errors.New("the server sent a reply outside SASL")
 	case reply.err != nil:
-		return pb.Message{}, reply.err
+		return message, reply.err
 	}
-	message, _ := pb.CutDelimited(reply.body)
-	if !message.Has(2) {
-		return pb.Message{}, errNotHadoop
+	if _, err := pb.CutInto(reply.body, &message); err != nil || message.State == absent {
+		return message, errNotHadoop
 	}
-	return message, message.Err()
+	return message, nil
 }
 
 // A wrappedStream carries a byte stream in SASL WRAP messages.
@@ -119,10 +104,10 @@ func (s *wrappedStream) Read(p []byte) (int, error) {
 		} else if err != nil {
 			return 0, err
 		}
-		if message.Int(2) != saslWrap {
+		if message.State != rpcwire.SASLWrap {
 			return 0, errors.New("the server sent an unprotected reply")
 		}
-		if s.pending, err = s.layer.Unwrap(message.Bytes(3)); err != nil {
+		if s.pending, err = s.layer.Unwrap(message.Token); err != nil {
 			return 0, err
 		}
 	}
@@ -135,7 +120,7 @@ func (s *wrappedStream) Write(p []byte) (int, error) {
 	for chunk := range slices.Chunk(p, security.MaxWrapBytes) {
 		token, err := s.layer.Wrap(chunk)
 		if err == nil {
-			_, err = s.w.Write(saslFrame(saslMessage(saslWrap).Bytes(3, token)))
+			_, err = s.w.Write(saslFrame(rpcwire.SASL{State: rpcwire.SASLWrap, Token: token}))
 		}
 		if err != nil {
 			return 0, err

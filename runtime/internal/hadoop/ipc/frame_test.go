@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 )
 
 type clearLayer struct{}
@@ -16,11 +17,11 @@ func (clearLayer) Wrap(message []byte) ([]byte, error) { return message, nil }
 func (clearLayer) Unwrap(token []byte) ([]byte, error) { return token, nil }
 
 func wrapped(data []byte) []byte {
-	return ipctest.Frame(saslCallID, ipctest.Reply{Body: saslMessage(saslWrap).Bytes(3, data)})
+	return ipctest.Frame(rpcwire.SASLCallID, ipctest.Reply{Body: pb.Marshal(rpcwire.SASL{State: rpcwire.SASLWrap, Token: data})})
 }
 
 func TestWrappedStream(t *testing.T) {
-	frame := ipctest.Frame(7, ipctest.Reply{Body: pb.Builder{}.Int(1, 42)})
+	frame := ipctest.Frame(7, ipctest.Reply{Body: pb.Marshal(pb.Wrap(42))})
 	stream := &wrappedStream{r: bytes.NewReader(append(wrapped(frame[:3]), wrapped(frame[3:])...)), layer: clearLayer{}}
 	if reply, err := readResponse(stream); err != nil || reply.callID != 7 {
 		t.Errorf("a response in two wraps read as %+v, %v", reply, err)
@@ -59,9 +60,9 @@ func TestWritableResults(t *testing.T) {
 }
 
 func FuzzResponses(f *testing.F) {
-	offers := saslMessage(saslNegotiate).Message(4, pb.Builder{}.String(1, methodToken).String(3, ""))
-	for _, reply := range []ipctest.Reply{{Body: offers}, {Class: "a.B$C", Message: "x\n\tat y"}, {Body: pb.Builder(NullObject("void"))}} {
-		frame := ipctest.Frame(saslCallID, reply)
+	offers := pb.Marshal(rpcwire.SASL{State: rpcwire.SASLNegotiate, Offers: []rpcwire.Offer{{Method: methodToken, Protocol: []byte{}}}})
+	for _, reply := range []ipctest.Reply{{Body: offers}, {Class: "a.B$C", Message: "x\n\tat y"}, {Body: NullObject("void")}} {
+		frame := ipctest.Frame(rpcwire.SASLCallID, reply)
 		f.Add(frame)
 		f.Add(wrapped(frame))
 	}
@@ -77,8 +78,9 @@ func FuzzResponses(f *testing.F) {
 			parseResult(reply.body)
 		}
 		message, _ := readSASL(bytes.NewReader(data))
-		for _, m := range message.Messages(4) {
-			if o := parseOffer(m); parseOffer(pb.Parse(o.echo)).method != o.method {
+		for _, o := range message.Offers {
+			var echo rpcwire.SASL
+			if err := pb.Unmarshal(pb.Marshal(initiate(o)), &echo); err != nil || (echo.Offers[0].Protocol == nil) != (o.Protocol == nil) {
 				t.Errorf("the offer %+v is echoed wrongly", o)
 			}
 		}

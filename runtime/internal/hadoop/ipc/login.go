@@ -12,6 +12,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -23,26 +24,6 @@ const (
 
 	methodSimple, methodToken, methodKerberos = "SIMPLE", "TOKEN", "KERBEROS"
 )
-
-// An offer is one way to log in that a server accepts.
-type offer struct {
-	method, mechanism, protocol, serverID string
-	challenge                             []byte
-	echo                                  pb.Builder // The offer without its challenge, to choose it.
-}
-
-func parseOffer(m pb.Message) offer {
-	o := offer{method: m.String(1), mechanism: m.String(2), protocol: m.String(3), serverID: m.String(4), challenge: m.Bytes(5)}
-	// The server compares whole messages, so an empty field differs from an absent one.
-	o.echo = pb.Builder{}.String(1, o.method).String(2, o.mechanism)
-	if m.Has(3) {
-		o.echo = o.echo.String(3, o.protocol)
-	}
-	if m.Has(4) {
-		o.echo = o.echo.String(4, o.serverID)
-	}
-	return o
-}
 
 // A handshake takes a new socket to where calls can be sent.
 type handshake struct {
@@ -73,19 +54,19 @@ func (c *Client) dial(ctx context.Context, address string) (*conn, error) {
 }
 
 func (h *handshake) run(ctx context.Context) (io.ReadWriter, error) {
-	greeting, err := h.exchange(append([]byte(preamble), saslFrame(saslMessage(saslNegotiate))...))
+	greeting, err := h.exchange(append([]byte(preamble), saslFrame(rpcwire.SASL{State: rpcwire.SASLNegotiate})...))
 	if err != nil {
 		return nil, err
 	}
 	h.answered.Store(true)
 	h.timeout = h.connectTimeout
-	offers := map[string]offer{}
-	for _, m := range greeting.Messages(4) {
-		o := parseOffer(m)
-		offers[o.method] = o
+	offers := map[string]rpcwire.Offer{}
+	for _, o := range greeting.Offers {
+		offers[o.Method] = o
 	}
-	if greeting.Int(2) == saslSuccess { // The server has no SASL, and has already dropped it.
-		offers = map[string]offer{methodSimple: {method: methodSimple}}
+	hasSASL := greeting.State != rpcwire.SASLSuccess // A server without it has already dropped it.
+	if !hasSASL {
+		offers = map[string]rpcwire.Offer{methodSimple: {Method: methodSimple}}
 	}
 	chosen, mechanism, err := h.choose(ctx, offers)
 	if err != nil {
@@ -104,10 +85,10 @@ func (h *handshake) run(ctx context.Context) (io.ReadWriter, error) {
 		if layer != nil {
 			stream = &wrappedStream{r: h.in, w: h.socket, layer: layer}
 		}
-	} else if chosen.echo != nil {
-		opening = saslFrame(saslMessage(saslInitiate).Message(4, chosen.echo)) // It gets no reply.
+	} else if hasSASL {
+		opening = saslFrame(initiate(chosen)) // It gets no reply.
 	}
-	opening = append(opening, requestFrame(kindProtobuf, contextCallID, h.id[:], -1, pb.AppendDelimited(nil, h.context(chosen.method)))...)
+	opening = append(opening, setupFrame(rpcwire.ContextCallID, h.id[:], pb.Marshal(h.context(chosen.Method)))...)
 	if _, err := stream.Write(opening); err != nil {
 		return nil, linkError{err}
 	}
@@ -117,13 +98,13 @@ func (h *handshake) run(ctx context.Context) (io.ReadWriter, error) {
 	return stream, nil
 }
 
-func (h *handshake) exchange(frame []byte) (pb.Message, error) {
+func (h *handshake) exchange(frame []byte) (rpcwire.SASL, error) {
 	err := h.socket.SetDeadline(time.Now().Add(h.timeout))
 	if err == nil {
 		_, err = h.socket.Write(frame)
 	}
 	if err != nil {
-		return pb.Message{}, linkError{err}
+		return rpcwire.SASL{}, linkError{err}
 	}
 	reply, err := readSASL(h.in)
 	if errors.Is(err, os.ErrDeadlineExceeded) {
@@ -133,13 +114,13 @@ func (h *handshake) exchange(frame []byte) (pb.Message, error) {
 }
 
 // choose picks a way to log in. The mechanism is nil for a login by name alone.
-func (h *handshake) choose(ctx context.Context, offers map[string]offer) (offer, security.Mechanism, error) {
+func (h *handshake) choose(ctx context.Context, offers map[string]rpcwire.Offer) (rpcwire.Offer, security.Mechanism, error) {
 	token := h.Token(ctx)
 	if o, ok := offers[methodToken]; ok && token != nil {
-		if o.mechanism != "DIGEST-MD5" {
-			return o, nil, fmt.Errorf("it checks tokens with %q (hadoop.security.sasl.mechanism), and only DIGEST-MD5 is supported", o.mechanism)
+		if o.Mechanism != "DIGEST-MD5" {
+			return o, nil, fmt.Errorf("it checks tokens with %q (hadoop.security.sasl.mechanism), and only DIGEST-MD5 is supported", o.Mechanism)
 		}
-		return o, security.NewDigest(*token, o.protocol, o.serverID, h.least), nil
+		return o, security.NewDigest(*token, string(o.Protocol), string(o.ServerID), h.least), nil
 	}
 	if o, ok := offers[methodKerberos]; ok && h.server.Token == nil {
 		if err := h.identity.CanUseKerberos(); err != nil {
@@ -164,22 +145,27 @@ func (h *handshake) choose(ctx context.Context, offers map[string]offer) (offer,
 	return o, nil, nil
 }
 
-func (h *handshake) authenticate(chosen offer, mechanism security.Mechanism) (security.Layer, error) {
-	token, err := mechanism.Step(chosen.challenge)
-	message := saslMessage(saslInitiate).Bytes(3, token).Message(4, chosen.echo)
+func initiate(chosen rpcwire.Offer) rpcwire.SASL {
+	chosen.Challenge = nil
+	return rpcwire.SASL{State: rpcwire.SASLInitiate, Offers: []rpcwire.Offer{chosen}}
+}
+
+func (h *handshake) authenticate(chosen rpcwire.Offer, mechanism security.Mechanism) (security.Layer, error) {
+	token, err := mechanism.Step(chosen.Challenge)
+	message := initiate(chosen)
 	for round := 0; err == nil && round < 4; round++ {
-		var reply pb.Message
+		message.Token = append([]byte{}, token...) // The server wants even an empty one.
+		var reply rpcwire.SASL
 		if reply, err = h.exchange(saslFrame(message)); err != nil {
 			break
 		}
-		state := reply.Int(2)
-		if state == saslChallenge || len(reply.Bytes(3)) > 0 {
-			token, err = mechanism.Step(reply.Bytes(3))
+		if reply.State == rpcwire.SASLChallenge || len(reply.Token) > 0 {
+			token, err = mechanism.Step(reply.Token)
 		}
-		if state == saslSuccess && err == nil {
+		if reply.State == rpcwire.SASLSuccess && err == nil {
 			return mechanism.Finish()
 		}
-		message = saslMessage(saslResponse).Bytes(3, token)
+		message = rpcwire.SASL{State: rpcwire.SASLResponse}
 	}
 	if err == nil {
 		err = errors.New("the SASL exchange does not end")
@@ -189,28 +175,28 @@ func (h *handshake) authenticate(chosen offer, mechanism security.Mechanism) (se
 
 // context returns the connection context. A token says who we are by itself, and Kerberos who
 // logged in.
-func (h *handshake) context(method string) pb.Builder {
-	var user pb.Builder
+func (h *handshake) context(method string) rpcwire.Context {
+	c := rpcwire.Context{Protocol: h.server.Protocol}
 	if method != methodToken {
-		user = user.String(1, h.identity.Name())
+		c.User.Effective = h.identity.Name()
 	}
-	if realName := h.identity.RealName(); method == methodSimple && realName != "" {
-		user = user.String(2, realName)
+	if method == methodSimple {
+		c.User.Real = h.identity.RealName()
 	}
-	return pb.Builder{}.Message(2, user).String(3, h.server.Protocol)
+	return c
 }
 
 // explainRefusal adds what to do to a server's refusal of a login.
-func explainRefusal(err error, chosen offer) error {
+func explainRefusal(err error, chosen rpcwire.Offer) error {
 	remote, ok := errors.AsType[*RemoteError](err)
 	switch {
 	case !ok || remedyFor(err) != giveUp:
 		return err
-	case chosen.method == methodToken:
+	case chosen.Method == methodToken:
 		return fmt.Errorf("it refused our token, which may have expired or been cancelled: %w", err)
 	case strings.Contains(remote.Message, "Clock skew"):
 		return fmt.Errorf("clock skew: set this machine's clock to agree with the server's: %w", err)
 	}
 	return fmt.Errorf("it refused our Kerberos ticket: check that this machine's clock agrees with the server's, and that the server's keytab for %s/%s is current: %w",
-		chosen.protocol, chosen.serverID, err)
+		chosen.Protocol, chosen.ServerID, err)
 }

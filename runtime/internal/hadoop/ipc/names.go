@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -74,11 +75,11 @@ func (c *Client) Token(ctx context.Context) *security.Token {
 
 // serverPrincipal returns the principal that a server claims, if it is the one the settings
 // expect. Otherwise anyone with a principal could stand in for the server.
-func (h *handshake) serverPrincipal(ctx context.Context, o offer) (string, error) {
+func (h *handshake) serverPrincipal(ctx context.Context, o rpcwire.Offer) (string, error) {
 	key := h.server.PrincipalKey
 	expected := h.settings.String(key, "")
 	name, realm, _ := strings.Cut(expected, "@")
-	claimed := o.protocol + "/" + o.serverID
+	claimed := string(o.Protocol) + "/" + string(o.ServerID)
 	principal := claimed + "@" + realm
 	if pattern := h.settings.String(key+".pattern", ""); pattern != "" {
 		// In this glob, '*' matches '/' too.

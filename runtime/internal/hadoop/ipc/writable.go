@@ -7,6 +7,7 @@ import (
 	"strings"
 	"unicode/utf16"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -93,7 +94,7 @@ func (c *Client) CallWritable(ctx context.Context, protocol string, version int6
 	for _, parameter := range parameters {
 		body = append(body, parameter...)
 	}
-	reply, err := c.call(ctx, kindWritable, body)
+	reply, err := c.call(ctx, rpcwire.KindWritable, body)
 	if err != nil {
 		return Result{}, err
 	}

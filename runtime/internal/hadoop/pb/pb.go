@@ -1,187 +1,254 @@
-// Package pb builds and reads protocol buffer messages by field number. Generated code will not
+// Package pb encodes protocol buffer messages that are declared as structs. Generated code will not
 // do: the HDFS library registers Hadoop's messages globally, and a second copy panics.
 //
-//	request := pb.Builder{}.String(1, path).Message(2, pb.Builder{}.Uint(1, 0o755))
+//	type Rename struct {
+//		From string `pb:"1"`
+//		Port int32  `pb:"2,optional"`
+//		Rest []byte `pb:"rest"`
+//	}
 //
-//	reply := pb.Parse(data)
-//	size := reply.Message(1).Int(3)
-//	if err := reply.Err(); err != nil { ... }
+// A field is an integer, bool, float32, string, []byte or message, a time.Time in milliseconds, a
+// pointer to one of those that is nil when absent, or a slice of them that is repeated and not
+// packed. It is sent even when zero, as proto2's required fields demand. The options are:
+//
+//	optional  not sent when zero; an empty slice is not zero unless it is nil
+//	zigzag    a sint32 or sint64
+//	decimal   a string of digits that is sent as an integer
+//
+// The field tagged "rest" keeps the fields that are not declared, so a message can be passed on whole.
 package pb
 
 import (
+	"context"
 	"fmt"
 	"math"
+	"reflect"
 	"slices"
+	"strconv"
+	"strings"
+	"sync"
+	"time"
 
 	"google.golang.org/protobuf/encoding/protowire"
 )
 
-// A Builder is an encoded message. Each method appends one field, even a zero or empty one, as
-// proto2's required fields demand. As with append, use the result and not the receiver afterwards.
-type Builder []byte
-
-// Uint appends a uint32 or uint64.
-func (b Builder) Uint(field protowire.Number, n uint64) Builder {
-	return protowire.AppendVarint(protowire.AppendTag(b, field, protowire.VarintType), n)
+// A Caller makes calls with encoded messages.
+type Caller interface {
+	Call(ctx context.Context, method string, request []byte) (reply []byte, err error)
 }
 
-// Int appends an int32, int64 or enum.
-func (b Builder) Int(field protowire.Number, n int64) Builder { return b.Uint(field, uint64(n)) }
+// A Method is the name of a call, with the types of its messages.
+type Method[Request, Reply any] string
 
-// Sint appends a sint32 or sint64.
-func (b Builder) Sint(field protowire.Number, n int64) Builder {
-	return b.Uint(field, protowire.EncodeZigZag(n))
-}
-
-// Bool appends a bool.
-func (b Builder) Bool(field protowire.Number, v bool) Builder {
-	return b.Uint(field, protowire.EncodeBool(v))
-}
-
-// Float appends a float.
-func (b Builder) Float(field protowire.Number, v float32) Builder {
-	return protowire.AppendFixed32(protowire.AppendTag(b, field, protowire.Fixed32Type), math.Float32bits(v))
-}
-
-// Bytes appends bytes.
-func (b Builder) Bytes(field protowire.Number, v []byte) Builder {
-	return protowire.AppendBytes(protowire.AppendTag(b, field, protowire.BytesType), v)
-}
-
-// String appends a string.
-func (b Builder) String(field protowire.Number, v string) Builder {
-	return protowire.AppendString(protowire.AppendTag(b, field, protowire.BytesType), v)
-}
-
-// Message appends a nested message.
-func (b Builder) Message(field protowire.Number, m Builder) Builder { return b.Bytes(field, m) }
-
-// AppendDelimited appends messages to dst, each after its length.
-func AppendDelimited(dst []byte, messages ...[]byte) []byte {
-	for _, message := range messages {
-		dst = protowire.AppendBytes(dst, message)
+// Call makes the call.
+func (m Method[Request, Reply]) Call(ctx context.Context, server Caller, request Request) (reply Reply, err error) {
+	data, err := server.Call(ctx, string(m), Marshal(request))
+	if err == nil {
+		if err = Unmarshal(data, &reply); err != nil {
+			err = fmt.Errorf("the reply to %s: %w", m, err)
+		}
 	}
-	return dst
+	return reply, err
 }
 
-// CutDelimited parses the length-prefixed message at the start of data, and returns what follows.
-func CutDelimited(data []byte) (message Message, rest []byte) {
-	body, size := protowire.ConsumeBytes(data)
-	if size < 0 {
-		err := malformed(size)
-		return Message{err: &err}, nil
+// Empty is a message in which nothing is wanted.
+type Empty struct{}
+
+// Only is a message whose one field is number 1, as in most of Hadoop's requests and replies.
+type Only[T any] struct {
+	Value T `pb:"1"`
+}
+
+// Wrap returns the message that holds only value.
+func Wrap[T any](value T) Only[T] { return Only[T]{value} }
+
+type field struct {
+	index                     int
+	number                    protowire.Number // 0 for the rest.
+	optional, zigzag, decimal bool
+}
+
+var knownFields sync.Map // From reflect.Type to []field.
+
+func fieldsOf(message reflect.Type) (fields []field) {
+	if known, ok := knownFields.Load(message); ok {
+		return known.([]field)
 	}
-	return Parse(body), data[size:]
+	for i := range message.NumField() {
+		name, option, _ := strings.Cut(message.Field(i).Tag.Get("pb"), ",")
+		number, err := strconv.Atoi(name)
+		if err != nil && name != "rest" {
+			panic(fmt.Sprintf("pb: field %d of %s has no number", i, message))
+		}
+		fields = append(fields, field{i, protowire.Number(number), option == "optional", option == "zigzag", option == "decimal"})
+	}
+	knownFields.Store(message, fields)
+	return fields
 }
 
-// A Message is a received message. An absent field reads as zero, and of a field that occurs twice
-// the last counts. Damage reads as zero too, and is remembered: check Err after the last read.
-// A Message shares its bytes and its error with the messages inside it, and is for one goroutine.
-type Message struct {
-	data []byte
-	err  *error
+var timeType = reflect.TypeFor[time.Time]()
+
+func isRepeated(v reflect.Value) bool {
+	return v.Kind() == reflect.Slice && v.Type().Elem().Kind() != reflect.Uint8
 }
 
-// Parse returns the message encoded in data.
-func Parse(data []byte) Message {
-	m := Message{data: data, err: new(error)}
-	m.each(0, 0, nil) // No field has number 0, so this only checks the framing.
-	return m
+func (f field) wireType(v reflect.Value) protowire.Type {
+	switch {
+	case v.Kind() == reflect.Float32:
+		return protowire.Fixed32Type
+	case v.CanInt(), v.CanUint(), v.Kind() == reflect.Bool, v.Type() == timeType, f.decimal:
+		return protowire.VarintType
+	}
+	return protowire.BytesType
+}
+
+// Marshal encodes a message.
+func Marshal[T any](message T) []byte { return marshal(reflect.ValueOf(message)) }
+
+func marshal(message reflect.Value) (data []byte) {
+	for _, f := range fieldsOf(message.Type()) {
+		if v := message.Field(f.index); f.number == 0 {
+			data = append(data, v.Bytes()...)
+		} else if !f.optional || !v.IsZero() {
+			data = f.append(data, v)
+		}
+	}
+	return data
+}
+
+func (f field) append(data []byte, v reflect.Value) []byte {
+	if v = reflect.Indirect(v); !v.IsValid() {
+		return data
+	}
+	if isRepeated(v) {
+		for i := range v.Len() {
+			data = f.append(data, v.Index(i))
+		}
+		return data
+	}
+	data = protowire.AppendTag(data, f.number, f.wireType(v))
+	var n uint64
+	switch {
+	case f.zigzag:
+		n = protowire.EncodeZigZag(v.Int())
+	case f.decimal:
+		n, _ = strconv.ParseUint(v.String(), 10, 64)
+	case v.CanInt():
+		n = uint64(v.Int())
+	case v.CanUint():
+		n = v.Uint()
+	case v.Kind() == reflect.Bool:
+		n = protowire.EncodeBool(v.Bool())
+	case v.Type() == timeType:
+		n = uint64(max(v.Interface().(time.Time).UnixMilli(), 0))
+	case v.Kind() == reflect.Float32:
+		return protowire.AppendFixed32(data, math.Float32bits(float32(v.Float())))
+	case v.Kind() == reflect.String:
+		return protowire.AppendString(data, v.String())
+	case v.Kind() == reflect.Struct:
+		return protowire.AppendBytes(data, marshal(v))
+	default:
+		return protowire.AppendBytes(data, v.Bytes())
+	}
+	return protowire.AppendVarint(data, n)
+}
+
+// Unmarshal sets the fields of message that data has. Its []byte fields then share data's bytes.
+func Unmarshal[T any](data []byte, message *T) error {
+	return unmarshal(data, reflect.ValueOf(message).Elem())
 }
 
 func malformed(code int) error {
 	return fmt.Errorf("malformed protobuf message: %w", protowire.ParseError(code))
 }
 
-// Err returns the first damage found in this message or any that it came from or contains.
-func (m Message) Err() error {
-	if m.err == nil {
-		return nil
+func unmarshal(data []byte, message reflect.Value) error {
+	fields := fieldsOf(message.Type())
+	find := func(number protowire.Number) int {
+		return slices.IndexFunc(fields, func(f field) bool { return f.number == number })
 	}
-	return *m.err
-}
-
-// Raw returns the message's encoding.
-func (m Message) Raw() []byte { return slices.Clip(m.data) }
-
-const anyType protowire.Type = -1
-
-// each passes the encoded value of every occurrence of field to visit.
-func (m Message) each(field protowire.Number, want protowire.Type, visit func(value []byte)) {
-	for rest := m.data; len(rest) > 0 && *m.err == nil; {
-		number, kind, size := protowire.ConsumeTag(rest)
-		if size >= 0 {
-			rest = rest[size:]
-			size = protowire.ConsumeFieldValue(number, kind, rest)
+	for len(data) > 0 {
+		number, kind, size := protowire.ConsumeField(data)
+		if size < 0 {
+			return malformed(size)
 		}
-		switch {
-		case size < 0:
-			*m.err = malformed(size)
-			return
-		case number == field && kind != want && want != anyType:
-			*m.err = fmt.Errorf("malformed protobuf message: field %d has wire type %d, not %d", field, kind, want)
-		case number == field:
-			visit(rest[:size:size])
+		if i := find(number); i >= 0 {
+			_, _, start := protowire.ConsumeTag(data)
+			if err := fields[i].set(message.Field(fields[i].index), kind, data[start:size:size]); err != nil {
+				return err
+			}
+		} else if i := find(0); i >= 0 {
+			rest := message.Field(fields[i].index)
+			rest.SetBytes(append(rest.Bytes(), data[:size]...))
 		}
-		rest = rest[size:]
+		data = data[size:]
 	}
+	return nil
 }
 
-// Has reports whether a field is present.
-func (m Message) Has(field protowire.Number) (found bool) {
-	m.each(field, anyType, func([]byte) { found = true })
-	return found
-}
-
-// Uint reads a uint32 or uint64.
-func (m Message) Uint(field protowire.Number) (n uint64) {
-	m.each(field, protowire.VarintType, func(value []byte) { n, _ = protowire.ConsumeVarint(value) })
-	return n
-}
-
-// Int reads an int32, int64 or enum.
-func (m Message) Int(field protowire.Number) int64 { return int64(m.Uint(field)) }
-
-// Sint reads a sint32 or sint64.
-func (m Message) Sint(field protowire.Number) int64 { return protowire.DecodeZigZag(m.Uint(field)) }
-
-// Bool reads a bool.
-func (m Message) Bool(field protowire.Number) bool { return m.Uint(field) != 0 }
-
-// Float reads a float.
-func (m Message) Float(field protowire.Number) float32 {
-	var bits uint32
-	m.each(field, protowire.Fixed32Type, func(value []byte) { bits, _ = protowire.ConsumeFixed32(value) })
-	return math.Float32frombits(bits)
-}
-
-// Bytes reads bytes without copying them.
-func (m Message) Bytes(field protowire.Number) (v []byte) {
-	m.each(field, protowire.BytesType, func(value []byte) { v, _ = protowire.ConsumeBytes(value) })
-	return v
-}
-
-// String reads a string.
-func (m Message) String(field protowire.Number) string { return string(m.Bytes(field)) }
-
-// Message reads a nested message, which is empty if absent.
-func (m Message) Message(field protowire.Number) Message {
-	return Message{data: m.Bytes(field), err: m.err}
-}
-
-// Messages reads a repeated message.
-func (m Message) Messages(field protowire.Number) (all []Message) {
-	m.each(field, protowire.BytesType, func(value []byte) {
-		body, _ := protowire.ConsumeBytes(value)
-		all = append(all, Message{data: body, err: m.err})
-	})
-	return all
-}
-
-// Strings reads a repeated string.
-func (m Message) Strings(field protowire.Number) (all []string) {
-	for _, item := range m.Messages(field) {
-		all = append(all, string(item.data))
+func (f field) set(v reflect.Value, kind protowire.Type, value []byte) error {
+	if v.Kind() == reflect.Pointer {
+		v.Set(reflect.New(v.Type().Elem()))
+		v = v.Elem()
+	} else if isRepeated(v) {
+		v.Set(reflect.Append(v, reflect.Zero(v.Type().Elem())))
+		v = v.Index(v.Len() - 1)
 	}
-	return all
+	if want := f.wireType(v); kind != want {
+		return fmt.Errorf("malformed protobuf message: field %d has wire type %d, not %d", f.number, kind, want)
+	}
+	n, _ := protowire.ConsumeVarint(value)
+	body, _ := protowire.ConsumeBytes(value)
+	switch {
+	case f.zigzag:
+		v.SetInt(protowire.DecodeZigZag(n))
+	case f.decimal:
+		v.SetString(strconv.FormatUint(n, 10))
+	case v.CanInt():
+		v.SetInt(int64(n))
+	case v.CanUint():
+		v.SetUint(n)
+	case v.Kind() == reflect.Bool:
+		v.SetBool(n != 0)
+	case v.Type() == timeType:
+		if int64(n) > 0 { // Hadoop sends 0 or -1 for a time that has not come.
+			v.Set(reflect.ValueOf(time.UnixMilli(int64(n))))
+		}
+	case v.Kind() == reflect.Float32:
+		bits, _ := protowire.ConsumeFixed32(value)
+		v.SetFloat(float64(math.Float32frombits(bits)))
+	case v.Kind() == reflect.String:
+		v.SetString(string(body))
+	case v.Kind() == reflect.Struct:
+		return unmarshal(body, v)
+	default:
+		v.SetBytes(body)
+	}
+	return nil
+}
+
+// Delimit puts each of the encoded messages after its length.
+func Delimit(messages ...[]byte) (data []byte) {
+	for _, message := range messages {
+		data = protowire.AppendBytes(data, message)
+	}
+	return data
+}
+
+// Cut takes the encoded message that follows its length at the start of data.
+func Cut(data []byte) (message, rest []byte, err error) {
+	message, size := protowire.ConsumeBytes(data)
+	if size < 0 {
+		return nil, nil, malformed(size)
+	}
+	return message, data[size:], nil
+}
+
+// CutInto is Cut and Unmarshal.
+func CutInto[T any](data []byte, message *T) (rest []byte, err error) {
+	body, rest, err := Cut(data)
+	if err != nil {
+		return nil, err
+	}
+	return rest, Unmarshal(body, message)
 }

@@ -1,46 +1,85 @@
 package pb
 
 import (
-	"slices"
+	"reflect"
 	"testing"
+	"time"
 
 	"google.golang.org/protobuf/proto"
 	"google.golang.org/protobuf/types/known/apipb"
 )
 
+type method struct {
+	Name      string `pb:"1"`
+	Streaming bool   `pb:"3"`
+}
+
 func TestAgreesWithGeneratedCode(t *testing.T) {
-	want := &apipb.Api{Name: "é", Syntax: -3, Methods: []*apipb.Method{{Name: "a", RequestStreaming: true}, {Name: "b"}}}
-	built := Builder{}.String(1, "é").Message(2, Builder{}.String(1, "a").Bool(3, true)).Message(2, Builder{}.String(1, "b")).Int(7, -3)
-	if got := new(apipb.Api); proto.Unmarshal(built, got) != nil || !proto.Equal(got, want) {
-		t.Errorf("built %v", got)
+	var api struct {
+		Name    string   `pb:"1"`
+		Methods []method `pb:"2"`
+		Syntax  int32    `pb:"7"`
+		Rest    []byte   `pb:"rest"`
 	}
+	want := &apipb.Api{Name: "é", Version: "undeclared", Syntax: -3, Methods: []*apipb.Method{{Name: "a", RequestStreaming: true}, {Name: "b"}}}
 	data, err := proto.Marshal(want)
 	if err != nil {
 		t.Fatal(err)
 	}
-	m := Parse(data)
-	if methods := m.Messages(2); m.String(1) != "é" || m.Int(7) != -3 || len(methods) != 2 || !methods[0].Bool(3) || m.Has(4) || m.Err() != nil {
-		t.Errorf("misread %x: %v", data, m.Err())
+	if err := Unmarshal(data, &api); err != nil || api.Name != "é" || api.Syntax != -3 || !reflect.DeepEqual(api.Methods, []method{{"a", true}, {"b", false}}) {
+		t.Errorf("read %+v, %v", api, err)
 	}
+	if got := new(apipb.Api); proto.Unmarshal(Marshal(api), got) != nil || !proto.Equal(got, want) {
+		t.Errorf("passed on %v", got)
+	}
+}
+
+type everything struct {
+	Signed   int32      `pb:"1,zigzag"`
+	Float    float32    `pb:"2"`
+	Digits   string     `pb:"3,decimal"`
+	Time     time.Time  `pb:"4"`
+	Optional []byte     `pb:"5,optional"`
+	Inner    *Only[int] `pb:"6"`
+	List     []uint64   `pb:"7"`
 }
 
 func TestFields(t *testing.T) {
-	data := AppendDelimited(nil, Builder{}.Sint(1, -33).Float(2, 0.5).String(3, "x").String(3, "").Uint(4, 1).Uint(4, 0))
-	m, rest := CutDelimited(append(data, 9))
-	if m.Sint(1) != -33 || m.Float(2) != 0.5 || !slices.Equal(m.Strings(3), []string{"x", ""}) || !m.Has(4) || m.Uint(4) != 0 ||
-		m.Message(5).Int(1) != 0 || m.Err() != nil || len(rest) != 1 {
-		t.Errorf("misread %x: %v", data, m.Err())
+	for encoded, message := range map[string]everything{
+		"\x08\x00\x15\x00\x00\x00\x00\x18\x00\x20\x00": {Digits: "0"},
+		"\x08\x41\x15\x00\x00\x00\x3f\x18\x0c\x20\x05\x2a\x00\x32\x02\x08\x00\x38\x01\x38\x00": {
+			-33, 0.5, "12", time.UnixMilli(5), []byte{}, &Only[int]{}, []uint64{1, 0},
+		},
+	} {
+		if got := Marshal(message); string(got) != encoded {
+			t.Errorf("%+v is %x, want %x", message, got, encoded)
+		}
+		var got everything
+		if rest, err := CutInto(append(Delimit([]byte(encoded)), 9), &got); err != nil || len(rest) != 1 || !reflect.DeepEqual(got, message) {
+			t.Errorf("%x is %+v, %v", encoded, got, err)
+		}
 	}
 }
 
-func TestDamageReachesTheOuterMessage(t *testing.T) {
-	for name, inner := range map[string]Builder{"cut short": {0x08}, "wrong type": Builder{}.String(1, "x")} {
-		m := Parse(Builder{}.Message(1, inner))
-		if n := m.Message(1).Int(1); n != 0 || m.Err() == nil {
-			t.Errorf("%s: read %d, %v", name, n, m.Err())
+func TestDamage(t *testing.T) {
+	for name, data := range map[string]string{
+		"inner message cut short": "\x03\x32\x01\x08", "wrong type": "\x04\x32\x02\x0a\x00", "longer than its data": "\x05\x01", "field 0": "\x02\x00\x00",
+	} {
+		if _, err := CutInto([]byte(data), new(everything)); err == nil {
+			t.Errorf("%s was accepted", name)
 		}
 	}
-	if m, _ := CutDelimited([]byte{5, 1}); m.Err() == nil {
-		t.Error("a message longer than its data was accepted")
-	}
+}
+
+func FuzzUnmarshal(f *testing.F) {
+	f.Add(Marshal(everything{Inner: &Only[int]{1}, List: []uint64{2}}))
+	f.Fuzz(func(t *testing.T, data []byte) {
+		var first, second everything
+		if Unmarshal(data, &first) != nil {
+			return
+		}
+		if err := Unmarshal(Marshal(first), &second); err != nil || string(Marshal(first)) != string(Marshal(second)) {
+			t.Errorf("%+v came back as %+v, %v", first, second, err)
+		}
+	})
 }

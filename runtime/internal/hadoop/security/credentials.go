@@ -33,28 +33,18 @@ func (Secret) MarshalText() ([]byte, error) { return []byte("[secret]"), nil }
 
 // A Token lets its holder log in to one service without Kerberos.
 type Token struct {
-	Identifier []byte
-	Password   Secret
-	Kind       string
+	Identifier []byte `pb:"1"`
+	Password   Secret `pb:"2"`
+	Kind       string `pb:"3"`
 	// Service names the server, as "ip:port" or "ha-hdfs:name", or several with commas between.
-	Service string
-}
-
-// ParseToken reads a TokenProto. The caller checks the message's Err.
-func ParseToken(m pb.Message) Token {
-	return Token{Identifier: m.Bytes(1), Password: m.Bytes(2), Kind: m.String(3), Service: m.String(4)}
-}
-
-// Proto returns the token as a TokenProto.
-func (t Token) Proto() pb.Builder {
-	return pb.Builder{}.Bytes(1, t.Identifier).Bytes(2, t.Password).String(3, t.Kind).String(4, t.Service)
+	Service string `pb:"4"`
 }
 
 // Credentials is the content of a token file. Both maps are keyed by alias.
 //
 //	"HDTS" 00  vint n, n × (Text alias, token)  vint m, m × (Text alias, Text secret)
 //	           token: Text identifier, Text password, Text kind, Text service
-//	"HDTS" 01  delimited {1 repeated {1 alias, 2 TokenProto}, 2 repeated {1 alias, 3 secret}}
+//	"HDTS" 01  a delimited protobuf message
 type Credentials struct {
 	Tokens  map[string]Token
 	Secrets map[string]Secret
@@ -95,8 +85,7 @@ func ParseCredentials(data []byte) (*Credentials, error) {
 	case 0:
 		err = c.decodeWritable(writable.NewDecoder(body[1:]))
 	case 1:
-		message, _ := pb.CutDelimited(body[1:])
-		err = c.decodeProto(message)
+		err = c.decodeProto(body[1:])
 	default:
 		return nil, fmt.Errorf("the token file has unknown format %d", format)
 	}
@@ -119,14 +108,24 @@ func (c *Credentials) decodeWritable(d *writable.Decoder) error {
 	return d.Err()
 }
 
-func (c *Credentials) decodeProto(m pb.Message) error {
-	for _, entry := range m.Messages(1) {
-		c.Tokens[entry.String(1)] = ParseToken(entry.Message(2))
+func (c *Credentials) decodeProto(data []byte) error {
+	type entry struct {
+		Alias  string `pb:"1"`
+		Token  Token  `pb:"2"`
+		Secret Secret `pb:"3"`
 	}
-	for _, entry := range m.Messages(2) {
-		c.Secrets[entry.String(1)] = entry.Bytes(3)
+	var file struct {
+		Tokens  []entry `pb:"1"`
+		Secrets []entry `pb:"2"`
 	}
-	return m.Err()
+	_, err := pb.CutInto(data, &file)
+	for _, e := range file.Tokens {
+		c.Tokens[e.Alias] = e.Token
+	}
+	for _, e := range file.Secrets {
+		c.Secrets[e.Alias] = e.Secret
+	}
+	return err
 }
 
 // Marshal encodes a token file in the Writable format, which every Hadoop reads.
@@ -167,7 +166,10 @@ func (c *Credentials) owner() string {
 		if rest, isWritable := bytes.CutPrefix(token.Identifier, []byte{0}); isWritable {
 			return writable.NewDecoder(rest).Text()
 		}
-		return pb.Parse(token.Identifier).String(1)
+		var owner pb.Only[string]
+		if pb.Unmarshal(token.Identifier, &owner) == nil {
+			return owner.Value
+		}
 	}
 	return ""
 }

@@ -6,8 +6,6 @@ import (
 	"reflect"
 	"strings"
 	"testing"
-
-	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
 
 var (
@@ -15,8 +13,7 @@ var (
 	sampleCredentials = &Credentials{Tokens: map[string]Token{"t": sampleToken}, Secrets: map[string]Secret{"s": Secret("key")}}
 	sampleFiles       = [][]byte{
 		[]byte("HDTS\x00\x01\x01t\x0b\x00\x09ann@REALM\x07hunter2\x15HDFS_DELEGATION_TOKEN\x07a:1,b:2\x01\x01s\x03key"),
-		pb.AppendDelimited([]byte("HDTS\x01"), pb.Builder{}.
-			Message(1, pb.Builder{}.String(1, "t").Message(2, sampleToken.Proto())).Message(2, pb.Builder{}.String(1, "s").String(3, "key"))),
+		[]byte("HDTS\x01\x47\x0a\x3b\x0a\x01t\x12\x36\x0a\x0b\x00\x09ann@REALM\x12\x07hunter2\x1a\x15HDFS_DELEGATION_TOKEN\x22\x07a:1,b:2\x12\x08\x0a\x01s\x1a\x03key"),
 	}
 )
 

@@ -3,9 +3,7 @@ package umbilical
 import (
 	"context"
 	"fmt"
-	"time"
 
-	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 )
@@ -22,7 +20,7 @@ type Client struct {
 func Open(ctx context.Context, server WritableCaller, attempt ids.Attempt, jvm int64) (*Client, Task, error) {
 	c := &Client{dialect: writable21{server}, attempt: attempt, id: appendAttempt(nil, attempt)}
 	var task *Task
-	err := poll(ctx, func() (bool, error) {
+	err := ipc.Poll(ctx, func() (bool, error) {
 		data, err := c.dialect.getTask(ctx, encodeJVMContext(attempt, jvm))
 		if err == nil && data != nil {
 			task, err = decodeTask(data)
@@ -36,18 +34,6 @@ func Open(ctx context.Context, server WritableCaller, attempt ids.Attempt, jvm i
 		return nil, Task{}, fmt.Errorf("the container of %s was handed %s", attempt, task.Attempt)
 	}
 	return c, *task, nil
-}
-
-// poll asks until the answer is yes. The ApplicationMaster usually needs only a few milliseconds.
-func poll(ctx context.Context, ask func() (bool, error)) error {
-	for pause := 2 * time.Millisecond; ; pause = min(pause*3/2, time.Second) {
-		if yes, err := ask(); yes || err != nil {
-			return err
-		}
-		if err := ipc.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
 }
 
 // Update sends a status, which counts as progress. It may return [ErrDismissed].
@@ -72,7 +58,7 @@ func (c *Client) AwaitCommit(ctx context.Context) error {
 	if err := c.dialect.commitPending(ctx, c.id, unread, c.attempt.Task.IsMap); err != nil {
 		return err
 	}
-	return poll(ctx, func() (bool, error) { return c.dialect.canCommit(ctx, c.id) })
+	return ipc.Poll(ctx, func() (bool, error) { return c.dialect.canCommit(ctx, c.id) })
 }
 
 // Done says that the attempt has succeeded.
@@ -84,7 +70,7 @@ func (c *Client) Fail(ctx context.Context, report string, permanent bool) error 
 }
 
 // MapEvents returns the job's map events, from the given one on.
-func (c *Client) MapEvents(ctx context.Context, from int) ([]shuffle.Event, error) {
+func (c *Client) MapEvents(ctx context.Context, from int) ([]Event, error) {
 	update, err := c.dialect.getMapCompletionEvents(ctx, appendJob(nil, c.attempt.Task.Job), c.id, int32(from), 10_000)
 	if err != nil {
 		return nil, err

@@ -19,7 +19,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/serde/writable"
@@ -47,6 +46,26 @@ type Status struct {
 	MapEnd, ShuffleEnd, SortEnd time.Time
 	FailedFetches               []ids.Attempt
 }
+
+// An Event is news of a map attempt.
+type Event struct {
+	Attempt ids.Attempt
+	Outcome Outcome
+	// Node is the URL of the shuffle service that has an Available output.
+	Node string
+}
+
+// An Outcome is what became of a map attempt.
+type Outcome int
+
+const (
+	// Available output can be fetched.
+	Available Outcome = iota
+	// Withdrawn output is gone, or never was. Another attempt will follow.
+	Withdrawn
+	// Abandoned says that the map has failed for good.
+	Abandoned
+)
 
 func appendInt32(dst []byte, n int) []byte   { return binary.BigEndian.AppendUint32(dst, uint32(n)) }
 func appendInt64(dst []byte, n int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(n)) }
@@ -164,21 +183,21 @@ func decodeTask(data []byte) (*Task, error) {
 }
 
 // decodeEvents reads a MapTaskCompletionEventsUpdate.
-func decodeEvents(data []byte) ([]shuffle.Event, error) {
+func decodeEvents(data []byte) ([]Event, error) {
 	d := writable.NewDecoder(data)
 	d.Bool()
-	var events []shuffle.Event
+	var events []Event
 	for n := d.Int32(); n > 0 && d.Err() == nil; n-- {
-		event := shuffle.Event{Attempt: readAttempt(d)}
+		event := Event{Attempt: readAttempt(d)}
 		d.VInt()
 		d.Bool()
 		switch outcome := d.Text(); outcome {
 		case "SUCCEEDED":
-			event.Outcome = shuffle.Available
+			event.Outcome = Available
 		case "FAILED", "KILLED", "OBSOLETE":
-			event.Outcome = shuffle.Withdrawn
+			event.Outcome = Withdrawn
 		case "TIPFAILED":
-			event.Outcome = shuffle.Abandoned
+			event.Outcome = Abandoned
 		default:
 			d.Fail(fmt.Errorf("unknown outcome %q", outcome))
 		}

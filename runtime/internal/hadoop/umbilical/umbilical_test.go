@@ -7,7 +7,6 @@ import (
 	"reflect"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
@@ -50,7 +49,7 @@ func TestTasksAndEventsFromJava(t *testing.T) {
 			}
 		}
 	}
-	want := []shuffle.Event{{Attempt: mapAttempt, Node: "http://n:1"}, {Attempt: mapAttempt, Outcome: shuffle.Withdrawn}}
+	want := []Event{{Attempt: mapAttempt, Node: "http://n:1"}, {Attempt: mapAttempt, Outcome: Withdrawn}}
 	if got, err := decodeEvents(javaEvents); err != nil || !reflect.DeepEqual(got, want) {
 		t.Errorf("got %+v, %v", got, err)
 	}

@@ -47,39 +47,82 @@ type LocalFile struct {
 	Shared bool
 }
 
-func (a Application) encode() pb.Builder {
-	var launch pb.Builder
-	for _, file := range a.Files {
-		launch = launch.Message(1, pb.Builder{}.String(1, file.Link).Message(2, file.encode()))
-	}
-	launch = launch.Bytes(2, a.Tokens)
-	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
-		launch = launch.Message(4, pb.Builder{}.String(1, name).String(2, a.Env[name]))
+// A Submission is an Application as it is sent.
+type Submission struct {
+	ID       ids.Job         `pb:"1"`
+	Name     string          `pb:"2"`
+	Queue    string          `pb:"3"`
+	Priority *pb.Only[int64] `pb:"4"`
+	Launch   struct {
+		Files           []Entry[string, File]   `pb:"1"`
+		Tokens          []byte                  `pb:"2"`
+		Env             []Entry[string, string] `pb:"4"`
+		Command         string                  `pb:"5"`
+		ACLs            []Entry[int, string]    `pb:"6"`
+		RenewerSettings []byte                  `pb:"8,optional"`
+	} `pb:"5"`
+	CancelTokens bool              `pb:"6"`
+	Attempts     int64             `pb:"8"`
+	Size         Resource          `pb:"9"`
+	Type         string            `pb:"10"`
+	Tags         []string          `pb:"12"`
+	NodeLabel    string            `pb:"16,optional"`
+	Master       *ContainerRequest `pb:"17"`
+}
+
+// An Entry is a member of a map.
+type Entry[K, V any] struct {
+	Key   K `pb:"1"`
+	Value V `pb:"2"`
+}
+
+// A File is a LocalFile as it is sent.
+type File struct {
+	URL struct {
+		Scheme string `pb:"1"`
+		Host   string `pb:"2,optional"`
+		Port   int    `pb:"3"`
+		Path   string `pb:"4"`
+	} `pb:"1"`
+	Size       int64     `pb:"2"`
+	ModTime    time.Time `pb:"3"`
+	Type       int       `pb:"4"`
+	Visibility int       `pb:"5"`
+}
+
+// A ContainerRequest says where containers are wanted.
+type ContainerRequest struct {
+	Priority  pb.Only[int] `pb:"1"`
+	Host      string       `pb:"2"`
+	Size      Resource     `pb:"3"`
+	Count     int          `pb:"4"`
+	NodeLabel string       `pb:"6"`
+}
+
+func (a Application) submission() Submission {
+	s := Submission{
+		ID: a.ID, Name: a.Name, Queue: a.Queue, CancelTokens: a.CancelTokens, Attempts: a.Attempts,
+		Size: a.Size, Type: applicationType, Tags: a.Tags, NodeLabel: a.NodeLabel,
 	}
 	const viewAccess, modifyAccess = 1, 2
-	launch = launch.String(5, a.Command).
-		Message(6, pb.Builder{}.Int(1, viewAccess).String(2, a.ViewACL)).
-		Message(6, pb.Builder{}.Int(1, modifyAccess).String(2, a.ModifyACL))
+	launch := &s.Launch
+	launch.Tokens, launch.Command, launch.ACLs = a.Tokens, a.Command, []Entry[int, string]{{viewAccess, a.ViewACL}, {modifyAccess, a.ModifyACL}}
+	for _, file := range a.Files {
+		launch.Files = append(launch.Files, Entry[string, File]{file.Link, file.sent()})
+	}
+	for _, name := range slices.Sorted(maps.Keys(a.Env)) {
+		launch.Env = append(launch.Env, Entry[string, string]{name, a.Env[name]})
+	}
 	if len(a.RenewerSettings) > 0 {
-		launch = launch.Bytes(8, encodeConfiguration(a.RenewerSettings))
+		launch.RenewerSettings = encodeConfiguration(a.RenewerSettings)
 	}
-
-	size := pb.Builder{}.Int(1, a.Size.MemoryMB).Int(2, a.Size.Cores)
-	b := pb.Builder{}.Message(1, encodeApplicationID(a.ID)).String(2, a.Name).String(3, a.Queue).Message(5, launch).
-		Bool(6, a.CancelTokens).Int(8, a.Attempts).Message(9, size).String(10, applicationType)
 	if a.Priority != nil {
-		b = b.Message(4, pb.Builder{}.Int(1, *a.Priority))
-	}
-	for _, tag := range a.Tags {
-		b = b.String(12, tag)
-	}
-	if a.NodeLabel != "" {
-		b = b.String(16, a.NodeLabel)
+		s.Priority = new(pb.Wrap(*a.Priority))
 	}
 	if a.MasterLabel != "" {
-		b = b.Message(17, pb.Builder{}.Message(1, pb.Builder{}.Int(1, 0)).String(2, "*").Message(3, size).Int(4, 1).String(6, a.MasterLabel))
+		s.Master = &ContainerRequest{Host: "*", Size: a.Size, Count: 1, NodeLabel: a.MasterLabel}
 	}
-	return b
+	return s
 }
 
 // encodeConfiguration writes settings as Java's Configuration does when it is a Writable.
@@ -92,23 +135,20 @@ func encodeConfiguration(settings map[string]string) []byte {
 	return data
 }
 
-func (f LocalFile) encode() pb.Builder {
+func (f LocalFile) sent() File {
 	const archiveType, fileType = 1, 2
 	const userVisibility, applicationVisibility = 2, 3
-	location := pb.Builder{}.String(1, f.URL.Scheme).String(4, f.URL.Path)
-	if host := f.URL.Hostname(); host != "" {
-		location = location.String(2, host)
-	}
-	port, err := strconv.ParseInt(f.URL.Port(), 10, 32)
+	file := File{Size: f.Size, ModTime: f.ModTime, Type: fileType, Visibility: applicationVisibility}
+	port, err := strconv.Atoi(f.URL.Port())
 	if err != nil {
 		port = -1 // a name service, or the scheme's default
 	}
-	kind, visibility := int64(fileType), int64(applicationVisibility)
+	file.URL.Scheme, file.URL.Host, file.URL.Port, file.URL.Path = f.URL.Scheme, f.URL.Hostname(), port, f.URL.Path
 	if f.Archive {
-		kind = archiveType
+		file.Type = archiveType
 	}
 	if f.Shared {
-		visibility = userVisibility
+		file.Visibility = userVisibility
 	}
-	return pb.Builder{}.Message(1, location.Int(3, port)).Int(2, f.Size).Int(3, f.ModTime.UnixMilli()).Int(4, kind).Int(5, visibility)
+	return file
 }

@@ -7,7 +7,6 @@ import (
 	"strconv"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
-	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
 
 // ErrMalformedID matches the error for text that is no ID.
@@ -48,47 +47,64 @@ func ApplicationName(job ids.Job) string {
 	return fmt.Sprintf("application_%s_%04d", job.Cluster, job.Number)
 }
 
-func encodeApplicationID(job ids.Job) pb.Builder {
-	return pb.Builder{}.Int(1, int64(job.Number)).Int(2, int64(number(job.Cluster)))
+// A JobID is an ids.Job as MapReduce sends it.
+type JobID struct {
+	Application ids.Job `pb:"1"`
+	Number      int     `pb:"2"`
 }
 
-func decodeApplicationID(m pb.Message) ids.Job {
-	return ids.Job{Cluster: strconv.FormatInt(m.Int(2), 10), Number: int(m.Int(1))}
+// A TaskID is an ids.Task as it is sent.
+type TaskID struct {
+	Job    JobID `pb:"1"`
+	Type   int   `pb:"2"`
+	Number int   `pb:"3"`
 }
 
-func encodeJobID(job ids.Job) pb.Builder {
-	return pb.Builder{}.Message(1, encodeApplicationID(job)).Int(2, int64(job.Number))
+// An AttemptID is an ids.Attempt as it is sent.
+type AttemptID struct {
+	Task   TaskID `pb:"1"`
+	Number int    `pb:"2"`
 }
 
 const mapType, reduceType = 1, 2
 
-func taskType(isMap bool) int64 {
+func taskType(isMap bool) int {
 	if isMap {
 		return mapType
 	}
 	return reduceType
 }
 
-func encodeAttemptID(attempt ids.Attempt) pb.Builder {
-	task := pb.Builder{}.Message(1, encodeJobID(attempt.Task.Job)).Int(2, taskType(attempt.Task.IsMap)).Int(3, int64(attempt.Task.Number))
-	return pb.Builder{}.Message(1, task).Int(2, int64(attempt.Number))
+// NewAttemptID converts an ID to be sent.
+func NewAttemptID(a ids.Attempt) AttemptID {
+	return AttemptID{TaskID{JobID{a.Task.Job, a.Task.Job.Number}, taskType(a.Task.IsMap), a.Task.Number}, a.Number}
 }
 
-func decodeTaskID(m pb.Message) ids.Task {
-	return ids.Task{Job: decodeApplicationID(m.Message(1).Message(1)), IsMap: m.Int(2) == mapType, Number: int(m.Int(3))}
+func (id TaskID) task() ids.Task {
+	return ids.Task{Job: id.Job.Application, IsMap: id.Type == mapType, Number: id.Number}
 }
 
-func decodeAttemptID(m pb.Message) ids.Attempt {
-	return ids.Attempt{Task: decodeTaskID(m.Message(1)), Number: int(m.Int(2))}
+func (id AttemptID) attempt() ids.Attempt {
+	return ids.Attempt{Task: id.Task.task(), Number: id.Number}
 }
 
-// decodeContainerID returns a container's name. Above its 40 bits of sequence number, the ID holds
-// the number of times that the ResourceManager has restarted.
-func decodeContainerID(m pb.Message) string {
-	job, id := decodeApplicationID(m.Message(2).Message(1)), m.Int(3)
-	epoch := ""
-	if id>>40 > 0 {
-		epoch = fmt.Sprintf("e%02d_", id>>40)
+// A MasterID names one try at an application.
+type MasterID struct {
+	Application ids.Job `pb:"1"`
+	Attempt     int     `pb:"2"`
+}
+
+// A ContainerID names a container. Above its 40 bits of sequence number, Number holds the number
+// of times that the ResourceManager has restarted.
+type ContainerID struct {
+	Master MasterID `pb:"2"`
+	Number int64    `pb:"3"`
+}
+
+func (id ContainerID) String() string {
+	job, epoch := id.Master.Application, ""
+	if id.Number>>40 > 0 {
+		epoch = fmt.Sprintf("e%02d_", id.Number>>40)
 	}
-	return fmt.Sprintf("container_%s%s_%04d_%02d_%06d", epoch, job.Cluster, job.Number, m.Message(2).Int(2), id&(1<<40-1))
+	return fmt.Sprintf("container_%s%s_%04d_%02d_%06d", epoch, job.Cluster, job.Number, id.Master.Attempt, id.Number&(1<<40-1))
 }

@@ -11,9 +11,19 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
 
-// Job makes the calls about one job that [MasterProtocol] and [HistoryProtocol] share.
+// The calls that [MasterProtocol] and [HistoryProtocol] share.
+const (
+	GetJobReport     pb.Method[pb.Only[JobID], pb.Only[JobReport]]          = "getJobReport"
+	GetCounters      pb.Method[pb.Only[JobID], pb.Only[Counters]]           = "getCounters"
+	KillJob          pb.Method[pb.Only[JobID], pb.Empty]                    = "killJob"
+	GetTaskReports   pb.Method[TasksRequest, pb.Only[[]TaskMessage]]        = "getTaskReports"
+	GetEndings       pb.Method[EndingsRequest, pb.Only[[]EndingMessage]]    = "getTaskAttemptCompletionEvents"
+	GetAttemptReport pb.Method[pb.Only[AttemptID], pb.Only[AttemptMessage]] = "getTaskAttemptReport"
+)
+
+// Job makes those calls about one job.
 type Job struct {
-	Caller
+	pb.Caller
 	ID ids.Job
 }
 
@@ -33,14 +43,27 @@ const (
 
 // A JobReport describes a job.
 type JobReport struct {
-	State                       JobState
-	User, Name                  string
-	MapProgress, ReduceProgress float32
-	Start, Finish               time.Time
-	Diagnostics                 string
-	// Masters are the containers of the job's ApplicationMasters, oldest first.
-	Masters []Container
+	State          JobState  `pb:"2"`
+	MapProgress    float32   `pb:"3"`
+	ReduceProgress float32   `pb:"4"`
+	Start          time.Time `pb:"7"`
+	Finish         time.Time `pb:"8"`
+	User           string    `pb:"9"`
+	Name           string    `pb:"10"`
+	Diagnostics    string    `pb:"12"`
+	// Masters are the job's ApplicationMasters, oldest first.
+	Masters []Master `pb:"14"`
 }
+
+// A Master is one try at running a job.
+type Master struct {
+	ContainerID ContainerID `pb:"3"`
+	Host        string      `pb:"4"`
+	WebPort     int         `pb:"6"`
+}
+
+// Container says where it ran.
+func (m Master) Container() Container { return newContainer(m.ContainerID, m.Host, m.WebPort) }
 
 // A Container is where something ran. Its name is empty if it never started.
 type Container struct {
@@ -49,35 +72,41 @@ type Container struct {
 	WebAddress string
 }
 
-func decodeContainer(id pb.Message, host string, webPort int64) Container {
+func newContainer(id ContainerID, host string, webPort int) Container {
 	if host == "" || webPort <= 0 {
 		return Container{}
 	}
-	return Container{decodeContainerID(id), net.JoinHostPort(host, strconv.FormatInt(webPort, 10))}
+	return Container{id.String(), net.JoinHostPort(host, strconv.Itoa(webPort))}
 }
 
-func (j Job) request() pb.Builder { return pb.Builder{}.Message(1, encodeJobID(j.ID)) }
+func (j Job) id() JobID { return JobID{j.ID, j.ID.Number} }
 
 // Report describes the job.
 func (j Job) Report(ctx context.Context) (JobReport, error) {
-	return call(ctx, j, "getJobReport", j.request(), func(reply pb.Message) JobReport {
-		m := reply.Message(1)
-		report := JobReport{
-			State: JobState(m.Int(2)), MapProgress: m.Float(3), ReduceProgress: m.Float(4),
-			Start: decodeTime(m.Int(7)), Finish: decodeTime(m.Int(8)), User: m.String(9), Name: m.String(10), Diagnostics: m.String(12),
-		}
-		for _, master := range m.Messages(14) {
-			report.Masters = append(report.Masters, decodeContainer(master.Message(3), master.String(4), master.Int(6)))
-		}
-		return report
-	})
+	report, err := GetJobReport.Call(ctx, j, pb.Wrap(j.id()))
+	return report.Value, err
 }
 
-func decodeCounters(m pb.Message) counters.Set {
+// Counters are a counters.Set as it is sent.
+type Counters struct {
+	Groups []Entry[string, CounterGroup] `pb:"1"`
+}
+
+// A CounterGroup holds counters by name.
+type CounterGroup struct {
+	Counters []Entry[string, Counter] `pb:"3"`
+}
+
+// A Counter is a count.
+type Counter struct {
+	Count int64 `pb:"3"`
+}
+
+func (c Counters) set() counters.Set {
 	set := counters.Set{}
-	for _, group := range m.Messages(1) {
-		for _, counter := range group.Message(2).Messages(3) {
-			set.Add(group.String(1), counter.String(1), counter.Message(2).Int(3))
+	for _, group := range c.Groups {
+		for _, counter := range group.Value.Counters {
+			set.Add(group.Key, counter.Key, counter.Value.Count)
 		}
 	}
 	return set
@@ -85,12 +114,16 @@ func decodeCounters(m pb.Message) counters.Set {
 
 // Counters returns the job's counters so far.
 func (j Job) Counters(ctx context.Context) (counters.Set, error) {
-	return call(ctx, j, "getCounters", j.request(), func(reply pb.Message) counters.Set { return decodeCounters(reply.Message(1)) })
+	reply, err := GetCounters.Call(ctx, j, pb.Wrap(j.id()))
+	if err != nil {
+		return nil, err
+	}
+	return reply.Value.set(), nil
 }
 
 // Kill asks the ApplicationMaster to stop the tasks and abort the job.
 func (j Job) Kill(ctx context.Context) error {
-	_, err := j.Call(ctx, "killJob", j.request())
+	_, err := KillJob.Call(ctx, j, pb.Wrap(j.id()))
 	return err
 }
 
@@ -101,15 +134,30 @@ type TaskReport struct {
 	Running  []ids.Attempt
 }
 
+// A TasksRequest asks for the maps or the reduces.
+type TasksRequest struct {
+	Job  JobID `pb:"1"`
+	Type int   `pb:"2"`
+}
+
+// A TaskMessage is a TaskReport as it is sent.
+type TaskMessage struct {
+	ID       TaskID      `pb:"1"`
+	Counters Counters    `pb:"6"`
+	Running  []AttemptID `pb:"7"`
+}
+
 // Tasks describes every map, or every reduce.
-func (j Job) Tasks(ctx context.Context, isMap bool) ([]TaskReport, error) {
-	return list(ctx, j, "getTaskReports", j.request().Int(2, taskType(isMap)), func(m pb.Message) TaskReport {
-		report := TaskReport{ID: decodeTaskID(m.Message(1)), Counters: decodeCounters(m.Message(6))}
-		for _, attempt := range m.Messages(7) {
-			report.Running = append(report.Running, decodeAttemptID(attempt))
+func (j Job) Tasks(ctx context.Context, isMap bool) (reports []TaskReport, err error) {
+	reply, err := GetTaskReports.Call(ctx, j, TasksRequest{j.id(), taskType(isMap)})
+	for _, task := range reply.Value {
+		report := TaskReport{ID: task.ID.task(), Counters: task.Counters.set()}
+		for _, id := range task.Running {
+			report.Running = append(report.Running, id.attempt())
 		}
-		return report
-	})
+		reports = append(reports, report)
+	}
+	return reports, err
 }
 
 // An Ending is the end of an attempt.
@@ -118,15 +166,28 @@ type Ending struct {
 	Failed  bool
 }
 
+// An EndingsRequest asks for a page of endings.
+type EndingsRequest struct {
+	Job  JobID `pb:"1"`
+	From int   `pb:"2"`
+	Most int   `pb:"3"`
+}
+
+// An EndingMessage is an Ending as it is sent.
+type EndingMessage struct {
+	Attempt AttemptID `pb:"1"`
+	Status  int       `pb:"2"`
+}
+
 // Endings lists the attempts that have ended, oldest first. A map whose output was lost ends twice.
-func (j Job) Endings(ctx context.Context) ([]Ending, error) {
+func (j Job) Endings(ctx context.Context) (all []Ending, err error) {
 	const page, failed, taskFailed = 5000, 1, 5
-	var all []Ending
 	for {
-		some, err := list(ctx, j, "getTaskAttemptCompletionEvents", j.request().Int(2, int64(len(all))).Int(3, page), func(m pb.Message) Ending {
-			return Ending{Attempt: decodeAttemptID(m.Message(1)), Failed: m.Int(2) == failed || m.Int(2) == taskFailed}
-		})
-		if all = append(all, some...); err != nil || len(some) < page {
+		some, err := GetEndings.Call(ctx, j, EndingsRequest{j.id(), len(all), page})
+		for _, e := range some.Value {
+			all = append(all, Ending{e.Attempt.attempt(), e.Status == failed || e.Status == taskFailed})
+		}
+		if err != nil || len(some.Value) < page {
 			return all, err
 		}
 	}
@@ -138,10 +199,17 @@ type AttemptReport struct {
 	Container   Container
 }
 
+// An AttemptMessage is an AttemptReport as it is sent.
+type AttemptMessage struct {
+	Diagnostics string      `pb:"7"`
+	Host        string      `pb:"12"`
+	WebPort     int         `pb:"14"`
+	ContainerID ContainerID `pb:"15"`
+}
+
 // Attempt describes one attempt.
 func (j Job) Attempt(ctx context.Context, attempt ids.Attempt) (AttemptReport, error) {
-	return call(ctx, j, "getTaskAttemptReport", pb.Builder{}.Message(1, encodeAttemptID(attempt)), func(reply pb.Message) AttemptReport {
-		m := reply.Message(1)
-		return AttemptReport{Diagnostics: m.String(7), Container: decodeContainer(m.Message(15), m.String(12), m.Int(14))}
-	})
+	reply, err := GetAttemptReport.Call(ctx, j, pb.Wrap(NewAttemptID(attempt)))
+	m := reply.Value
+	return AttemptReport{m.Diagnostics, newContainer(m.ContainerID, m.Host, m.WebPort)}, err
 }

@@ -9,6 +9,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
 // The names under which Hadoop's servers offer these calls.
@@ -20,63 +21,53 @@ const (
 
 const applicationType = "MAPREDUCE"
 
-// A Caller makes one protobuf call.
-type Caller interface {
-	Call(ctx context.Context, method string, request pb.Builder) (pb.Message, error)
-}
-
-// call makes a call and decodes its reply.
-func call[T any](ctx context.Context, server Caller, method string, request pb.Builder, decode func(pb.Message) T) (T, error) {
-	reply, err := server.Call(ctx, method, request)
-	if err != nil {
-		var none T
-		return none, err
-	}
-	result := decode(reply)
-	return result, reply.Err()
-}
-
-// list makes a call whose reply is one repeated field.
-func list[T any](ctx context.Context, server Caller, method string, request pb.Builder, decode func(pb.Message) T) ([]T, error) {
-	return call(ctx, server, method, request, func(reply pb.Message) (all []T) {
-		for _, item := range reply.Messages(1) {
-			all = append(all, decode(item))
-		}
-		return all
-	})
-}
+// The calls of [ResourceManagerProtocol].
+const (
+	GetNewApplication    pb.Method[pb.Empty, NewApplication]             = "getNewApplication"
+	SubmitApplication    pb.Method[pb.Only[Submission], pb.Empty]        = "submitApplication"
+	KillApplication      pb.Method[KillRequest, pb.Only[bool]]           = "forceKillApplication"
+	GetApplicationReport pb.Method[pb.Only[ids.Job], pb.Only[Report]]    = "getApplicationReport"
+	GetApplications      pb.Method[ListRequest, pb.Only[[]Report]]       = "getApplications"
+	GetClusterNodes      pb.Method[pb.Only[int], pb.Only[[]Node]]        = "getClusterNodes"
+	GetQueues            pb.Method[pb.Empty, pb.Only[[]pb.Only[string]]] = "getQueueUserAcls"
+)
 
 // ResourceManager makes the calls of [ResourceManagerProtocol].
-type ResourceManager struct{ Caller }
+type ResourceManager struct{ pb.Caller }
 
 // Resource is the size of a container.
-type Resource struct{ MemoryMB, Cores int64 }
-
-func decodeResource(m pb.Message) Resource { return Resource{m.Int(1), m.Int(2)} }
+type Resource struct {
+	MemoryMB int64 `pb:"1"`
+	Cores    int64 `pb:"2"`
+}
 
 // A NewApplication is an unused ID, and the largest container that the cluster grants.
 type NewApplication struct {
-	ID      ids.Job
-	Largest Resource
+	ID      ids.Job  `pb:"1"`
+	Largest Resource `pb:"2"`
 }
 
 // NewApplication reserves an ID.
 func (rm ResourceManager) NewApplication(ctx context.Context) (NewApplication, error) {
-	return call(ctx, rm, "getNewApplication", nil, func(reply pb.Message) NewApplication {
-		return NewApplication{decodeApplicationID(reply.Message(1)), decodeResource(reply.Message(2))}
-	})
+	return GetNewApplication.Call(ctx, rm, pb.Empty{})
 }
 
 // Submit starts an application. Repeating it is harmless.
 func (rm ResourceManager) Submit(ctx context.Context, application Application) error {
-	_, err := rm.Call(ctx, "submitApplication", pb.Builder{}.Message(1, application.encode()))
+	_, err := SubmitApplication.Call(ctx, rm, pb.Wrap(application.submission()))
 	return err
+}
+
+// A KillRequest gives the reason for a kill.
+type KillRequest struct {
+	ID     ids.Job `pb:"1"`
+	Reason string  `pb:"2"`
 }
 
 // Kill asks for an application's end, and reports whether it has come.
 func (rm ResourceManager) Kill(ctx context.Context, job ids.Job, reason string) (bool, error) {
-	request := pb.Builder{}.Message(1, encodeApplicationID(job)).String(2, reason)
-	return call(ctx, rm, "forceKillApplication", request, func(reply pb.Message) bool { return reply.Bool(1) })
+	done, err := KillApplication.Call(ctx, rm, KillRequest{job, reason})
+	return done.Value, err
 }
 
 // An ApplicationState is YARN's view of an application.
@@ -105,70 +96,71 @@ const (
 
 // A Report describes an application.
 type Report struct {
-	ID                ids.Job
-	User, Queue, Name string
-	State             ApplicationState
-	Outcome           Outcome
-	Progress          float32
-	Diagnostics       string
-	TrackingURL       string
-	Start, Finish     time.Time
-	// Launched says that an ApplicationMaster has been started.
-	Launched bool
-	// MasterHost and MasterPort are set while the state is Running. So is MasterToken, an
-	// encoded token, under Kerberos.
-	MasterHost  string
-	MasterPort  int
-	MasterToken []byte
-}
-
-func decodeTime(millis int64) time.Time {
-	if millis <= 0 {
-		return time.Time{}
-	}
-	return time.UnixMilli(millis)
-}
-
-func decodeReport(m pb.Message) Report {
-	return Report{
-		ID: decodeApplicationID(m.Message(1)), User: m.String(2), Queue: m.String(3), Name: m.String(4),
-		MasterHost: m.String(5), MasterPort: int(m.Int(6)), MasterToken: m.Bytes(7),
-		State: ApplicationState(m.Int(8)), TrackingURL: m.String(9), Diagnostics: m.String(10),
-		Start: decodeTime(m.Int(11)), Finish: decodeTime(m.Int(12)), Outcome: Outcome(m.Int(13)),
-		Progress: m.Float(17), Launched: m.Int(27) > 0,
-	}
+	ID    ids.Job `pb:"1"`
+	User  string  `pb:"2"`
+	Queue string  `pb:"3"`
+	Name  string  `pb:"4"`
+	// MasterHost and MasterPort are set while the state is Running. So is MasterToken, under Kerberos.
+	MasterHost  string           `pb:"5"`
+	MasterPort  int              `pb:"6"`
+	MasterToken security.Token   `pb:"7,optional"`
+	State       ApplicationState `pb:"8"`
+	TrackingURL string           `pb:"9"`
+	Diagnostics string           `pb:"10"`
+	Start       time.Time        `pb:"11"`
+	Finish      time.Time        `pb:"12"`
+	Outcome     Outcome          `pb:"13"`
+	Progress    float32          `pb:"17"`
+	// Launched says that an ApplicationMaster has been started. It is sent as the time, or 0.
+	Launched bool `pb:"27"`
 }
 
 // Report describes one application.
 func (rm ResourceManager) Report(ctx context.Context, job ids.Job) (Report, error) {
-	request := pb.Builder{}.Message(1, encodeApplicationID(job))
-	return call(ctx, rm, "getApplicationReport", request, func(reply pb.Message) Report { return decodeReport(reply.Message(1)) })
+	report, err := GetApplicationReport.Call(ctx, rm, pb.Wrap(job))
+	return report.Value, err
+}
+
+// A ListRequest picks the applications of a type that are in one of the states, or in any.
+type ListRequest struct {
+	Type   string             `pb:"1"`
+	States []ApplicationState `pb:"2"`
 }
 
 // Reports describes the MapReduce applications that have not ended, or all that YARN remembers.
 func (rm ResourceManager) Reports(ctx context.Context, all bool) ([]Report, error) {
-	request := pb.Builder{}.String(1, applicationType)
-	for state := New; state <= Running && !all; state++ {
-		request = request.Int(2, int64(state))
+	request := ListRequest{Type: applicationType}
+	if !all {
+		request.States = []ApplicationState{New, NewSaving, Submitted, Accepted, Running}
 	}
-	return list(ctx, rm, "getApplications", request, decodeReport)
+	reports, err := GetApplications.Call(ctx, rm, request)
+	return reports.Value, err
 }
 
 // A Node is a running NodeManager.
 type Node struct {
-	Host, WebAddress string
-	Capacity         Resource
+	NodeID     `pb:"1"`
+	WebAddress string   `pb:"2"`
+	Capacity   Resource `pb:"5"`
+}
+
+// A NodeID says where a Node is.
+type NodeID struct {
+	Host string `pb:"1"`
 }
 
 // Nodes lists the running NodeManagers.
 func (rm ResourceManager) Nodes(ctx context.Context) ([]Node, error) {
 	const running = 2
-	return list(ctx, rm, "getClusterNodes", pb.Builder{}.Int(1, running), func(m pb.Message) Node {
-		return Node{Host: m.Message(1).String(1), WebAddress: m.String(2), Capacity: decodeResource(m.Message(5))}
-	})
+	nodes, err := GetClusterNodes.Call(ctx, rm, pb.Wrap(running))
+	return nodes.Value, err
 }
 
 // Queues lists the names of the scheduler's queues.
-func (rm ResourceManager) Queues(ctx context.Context) ([]string, error) {
-	return list(ctx, rm, "getQueueUserAcls", nil, func(m pb.Message) string { return m.String(1) })
+func (rm ResourceManager) Queues(ctx context.Context) (names []string, err error) {
+	queues, err := GetQueues.Call(ctx, rm, pb.Empty{})
+	for _, queue := range queues.Value {
+		names = append(names, queue.Value)
+	}
+	return names, err
 }

@@ -73,7 +73,7 @@ func (j *Job) WriteLogs(ctx context.Context, out io.Writer, choice LogChoice) er
 func (w *watcher) logSources(ctx context.Context, choice LogChoice) (sources []logSource, err error) {
 	if choice.Master {
 		for i, master := range w.job.Masters {
-			sources = append(sources, logSource{"ApplicationMaster " + strconv.Itoa(i+1), master, []string{"stdout", "stderr", "syslog"}})
+			sources = append(sources, logSource{"ApplicationMaster " + strconv.Itoa(i+1), master.Container(), []string{"stdout", "stderr", "syslog"}})
 		}
 		return sources, nil
 	}

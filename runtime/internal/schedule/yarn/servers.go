@@ -10,7 +10,6 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
-	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 )
@@ -74,14 +73,13 @@ func historyServer(settings formats.Settings) ipc.Server {
 
 // masterServer says where a running job's ApplicationMaster is. Calls are not retried there: the
 // ResourceManager knows better whether it is alive.
-func masterServer(report yarnrpc.Report) (ipc.Server, error) {
+func masterServer(report yarnrpc.Report) ipc.Server {
 	server := ipc.Server{
 		Name: "the ApplicationMaster", Protocol: yarnrpc.MasterProtocol, Patience: ipc.NoRetry,
 		Addresses: []string{net.JoinHostPort(report.MasterHost, strconv.Itoa(report.MasterPort))},
 	}
-	encoded := pb.Parse(report.MasterToken)
-	if token := security.ParseToken(encoded); len(token.Identifier) > 0 {
-		server.Token = &token
+	if len(report.MasterToken.Identifier) > 0 {
+		server.Token = &report.MasterToken
 	}
-	return server, encoded.Err()
+	return server
 }

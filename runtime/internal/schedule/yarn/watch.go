@@ -107,10 +107,8 @@ func (w *watcher) connectMaster() {
 	if w.master != nil {
 		return
 	}
-	server, err := masterServer(w.report)
+	server := masterServer(w.report)
 	switch {
-	case err != nil:
-		w.sourceErr = err
 	case w.report.MasterPort <= 0:
 		w.sourceErr = errors.New("the ResourceManager does not say where its ApplicationMaster is")
 	case server.Addresses[0] != w.failedAddress || time.Since(w.failedAt) > masterRetryPause:

@@ -5,6 +5,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -17,6 +18,7 @@ import (
 	"unicode/utf8"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
@@ -113,7 +115,7 @@ func (f *FileSystem) Status(ctx context.Context, path string) (status Status, er
 			return err
 		}
 		status = parseStatus(path, m)
-		return m.Err()
+		return nil
 	})
 	return status, err
 }
@@ -124,23 +126,19 @@ func (f *FileSystem) List(ctx context.Context, dir string) ([]formats.FileInfo, 
 	prefix := strings.TrimSuffix(dir, "/") + "/"
 	err := f.do("list", dir, func(nn *namenode, name string) error {
 		for last := ""; ; {
-			reply, err := nn.Call(ctx, "getListing", pb.Builder{}.String(1, name).String(2, last).Bool(3, false))
-			if err != nil {
-				return err
+			reply, err := hdfsrpc.GetListing.Call(ctx, nn, hdfsrpc.ListRequest{Path: name, After: last})
+			page := reply.Value
+			if err != nil || page == nil {
+				return cmp.Or(err, fs.ErrNotExist)
 			}
-			if !reply.Has(1) {
-				return fs.ErrNotExist
-			}
-			page := reply.Message(1)
-			entries := page.Messages(1)
-			for _, entry := range entries {
-				if last = entry.String(2); last == "" { // A file lists as itself.
+			for _, entry := range page.Entries {
+				if last = entry.Name; last == "" { // A file lists as itself.
 					return syscall.ENOTDIR
 				}
 				children = append(children, parseStatus(prefix+last, entry).FileInfo)
 			}
-			if remaining := page.Uint(2); remaining == 0 || len(entries) == 0 {
-				return reply.Err()
+			if page.Remaining == 0 || len(page.Entries) == 0 {
+				return nil
 			}
 		}
 	})
@@ -162,7 +160,7 @@ func (f *FileSystem) MkdirAll(ctx context.Context, path string) error {
 func (f *FileSystem) MkdirAllPerm(ctx context.Context, path string, perm fs.FileMode) error {
 	return f.do("mkdir", path, func(nn *namenode, name string) error {
 		masked, unmasked := nn.site.permissions(perm, 0o777)
-		_, err := nn.Call(ctx, "mkdirs", pb.Builder{}.String(1, name).Message(2, masked).Bool(3, true).Message(4, unmasked))
+		_, err := hdfsrpc.Mkdirs.Call(ctx, nn, hdfsrpc.MkdirsRequest{Path: name, Masked: masked, Parents: true, Unmasked: unmasked})
 		return err
 	})
 }
@@ -170,7 +168,7 @@ func (f *FileSystem) MkdirAllPerm(ctx context.Context, path string, perm fs.File
 // Chmod sets the permissions of a file or folder.
 func (f *FileSystem) Chmod(ctx context.Context, path string, perm fs.FileMode) error {
 	return f.do("chmod", path, func(nn *namenode, name string) error {
-		_, err := nn.Call(ctx, "setPermission", pb.Builder{}.String(1, name).Message(2, permissionProto(perm)))
+		_, err := hdfsrpc.SetPermission.Call(ctx, nn, hdfsrpc.ChmodRequest{Path: name, Permission: permission(perm)})
 		return err
 	})
 }
@@ -194,7 +192,7 @@ func (f *FileSystem) rename(ctx context.Context, from, to string, replace bool) 
 		if source != nn {
 			return errors.New("they are on different file systems")
 		}
-		_, err = nn.Call(ctx, "rename2", pb.Builder{}.String(1, oldName).String(2, newName).Bool(3, replace))
+		_, err = hdfsrpc.Rename.Call(ctx, nn, hdfsrpc.RenameRequest{From: oldName, To: newName, Replace: replace})
 		return err
 	})
 }
@@ -244,13 +242,11 @@ func (f *FileSystem) DelegationToken(ctx context.Context, path, renewer string) 
 		if err != nil {
 			return err
 		}
-		reply, err := nn.Call(ctx, "getDelegationToken", pb.Builder{}.String(1, renewer))
-		if err != nil || !reply.Has(1) {
-			return err
+		reply, err := hdfsrpc.GetDelegationToken.Call(ctx, nn, pb.Wrap(renewer))
+		if token = reply.Value; token != nil {
+			token.Service = service
 		}
-		token = new(security.ParseToken(reply.Message(1)))
-		token.Service = service
-		return reply.Err()
+		return err
 	})
 	return token, err
 }

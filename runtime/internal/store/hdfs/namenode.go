@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -12,6 +13,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
@@ -27,7 +29,7 @@ type namenode struct {
 	site     site
 	closed   context.Context
 
-	defaults atomic.Pointer[serverDefaults]
+	defaults atomic.Pointer[hdfsrpc.Defaults]
 	// unreachable maps the address of a DataNode to its shunned.
 	unreachable sync.Map
 }
@@ -81,44 +83,34 @@ func newNamenode(closed context.Context, server ipc.Server, identity *security.I
 	return &namenode{Client: client, identity: identity, settings: settings, site: site, closed: closed}, nil
 }
 
-type serverDefaults struct {
-	reply                  []byte
-	blockSize, replication int64
-	encryptsTransfer       bool
-}
-
-func (nn *namenode) serverDefaults(ctx context.Context) (*serverDefaults, error) {
+func (nn *namenode) serverDefaults(ctx context.Context) (*hdfsrpc.Defaults, error) {
 	if known := nn.defaults.Load(); known != nil {
 		return known, nil
 	}
-	reply, err := nn.Call(ctx, "getServerDefaults", nil)
+	reply, err := hdfsrpc.GetServerDefaults.Call(ctx, nn, pb.Empty{})
 	if err != nil {
 		return nil, err
 	}
-	m := reply.Message(1)
-	defaults := &serverDefaults{reply: reply.Raw(), blockSize: m.Int(1), replication: m.Int(4), encryptsTransfer: m.Bool(6)}
-	if err := reply.Err(); err != nil {
-		return nil, err
-	}
-	nn.defaults.Store(defaults)
-	return defaults, nil
+	nn.defaults.Store(&reply.Value)
+	return &reply.Value, nil
 }
 
-// status returns a path's HdfsFileStatusProto.
-func (nn *namenode) status(ctx context.Context, name string) (pb.Message, error) {
-	reply, err := nn.Call(ctx, "getFileInfo", pb.Builder{}.String(1, name))
-	if isThroughFile(err) || err == nil && !reply.Has(1) {
-		err = fs.ErrNotExist
+func (nn *namenode) status(ctx context.Context, name string) (hdfsrpc.Status, error) {
+	reply, err := hdfsrpc.GetFileInfo.Call(ctx, nn, pb.Wrap(name))
+	if err != nil && !isThroughFile(err) {
+		return hdfsrpc.Status{}, err
+	} else if reply.Value == nil {
+		return hdfsrpc.Status{}, fs.ErrNotExist
 	}
-	return reply.Message(1), err
+	return *reply.Value, nil
 }
 
 func (nn *namenode) delete(ctx context.Context, name string, recursive bool) error {
 	if name == "/" {
 		return errors.New("the root cannot be removed")
 	}
-	reply, err := nn.Call(ctx, "delete", pb.Builder{}.String(1, name).Bool(2, recursive))
-	if err == nil && !reply.Bool(1) {
+	reply, err := hdfsrpc.Delete.Call(ctx, nn, hdfsrpc.DeleteRequest{Path: name, Recursive: recursive})
+	if err == nil && !reply.Value {
 		return fs.ErrNotExist
 	}
 	return err
@@ -135,51 +127,42 @@ type Status struct {
 	Replication int
 }
 
-// The types, flags and sticky bit of an HdfsFileStatusProto.
-const (
-	typeFolder, typeFile           = 1, 2
-	flagACL, flagEncrypted, flagEC = 1, 2, 4
-	stickyBit                      = 0o1000
-)
+const stickyBit = 0o1000
 
-func parseStatus(path string, m pb.Message) Status {
-	bits := m.Message(4).Uint(1)
+func parseStatus(path string, m hdfsrpc.Status) Status {
 	status := Status{
-		FileInfo: formats.FileInfo{Path: path, IsDir: m.Int(1) == typeFolder, Size: m.Int(3), BlockSize: m.Int(11), ModTime: time.UnixMilli(m.Int(7))},
-		Owner:    m.String(5), Group: m.String(6), Perm: fs.FileMode(bits).Perm(),
-		HasACL: m.Uint(18)&flagACL != 0, Replication: int(m.Int(10)),
+		FileInfo: formats.FileInfo{Path: path, IsDir: m.Type == hdfsrpc.TypeFolder, Size: m.Size, BlockSize: m.BlockSize, ModTime: time.UnixMilli(m.ModMillis)},
+		Owner:    m.Owner, Group: m.Group, Perm: fs.FileMode(m.Permission.Value).Perm(),
+		HasACL: m.Flags&hdfsrpc.FlagACL != 0, Replication: m.Replication,
 	}
-	if bits&stickyBit != 0 {
+	if m.Permission.Value&stickyBit != 0 {
 		status.Perm |= fs.ModeSticky
 	}
 	return status
 }
 
-func permissionProto(perm fs.FileMode) pb.Builder {
-	bits := uint64(perm.Perm())
+func permission(perm fs.FileMode) hdfsrpc.Permission {
+	bits := uint32(perm.Perm())
 	if perm&fs.ModeSticky != 0 {
 		bits |= stickyBit
 	}
-	return pb.Builder{}.Uint(1, bits)
+	return pb.Wrap(bits)
 }
 
 var errEncrypted = fmt.Errorf("it is in an HDFS encryption zone: %w", errors.ErrUnsupported)
 
-func erasureCoded(policy pb.Message) error {
-	name := policy.String(1) // Hadoop's own policies are sent by number.
-	if name == "" {
-		name = fmt.Sprint("number ", policy.Uint(4))
-	}
+func erasureCoded(policy hdfsrpc.Coding) error {
+	name := cmp.Or(policy.Name, fmt.Sprint("number ", policy.ID))
 	return fmt.Errorf("it is erasure-coded (policy %s), so use a replicated folder (see `hdfs ec -setPolicy -replicate`): %w", name, errors.ErrUnsupported)
 }
 
 // checkPlain refuses the status of a file or folder whose blocks we would misread or miswrite.
-func checkPlain(status pb.Message) error {
-	switch flags := status.Uint(18); {
-	case status.Has(15) || flags&flagEncrypted != 0:
+func checkPlain(status hdfsrpc.Status) error {
+	switch {
+	case status.Encryption != nil || status.Flags&hdfsrpc.FlagEncrypted != 0:
 		return errEncrypted
-	case status.Has(17) || flags&flagEC != 0:
-		return erasureCoded(status.Message(17))
+	case status.Coding != nil || status.Flags&hdfsrpc.FlagEC != 0:
+		return erasureCoded(*cmp.Or(status.Coding, new(hdfsrpc.Coding)))
 	}
-	return status.Err()
+	return nil
 }

@@ -2,15 +2,19 @@ package hdfs
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
 	"io/fs"
+	"slices"
 	"time"
 
 	library "github.com/colinmarc/hdfs/v2"
+	"github.com/sethvargo/go-retry"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
@@ -49,7 +53,7 @@ type reader struct {
 	path, name string
 	offset     int64
 
-	window        []block
+	window        []hdfsrpc.Block
 	end, fileSize int64 // Of the window, and of the file.
 
 	session *session
@@ -64,20 +68,21 @@ func (r *reader) locate() error {
 		return err
 	}
 	// Starting a byte early makes each window overlap the last, which shows a changed file.
-	l, err := r.nn.layout(r.ctx, r.name, max(r.offset-1, 0), windowBlocks*defaults.blockSize)
+	l, err := r.nn.layout(r.ctx, r.name, max(r.offset-1, 0), windowBlocks*defaults.BlockSize)
 	if err != nil {
 		return err
 	}
 	end := l.fileSize
 	if len(l.blocks) > 0 {
-		end = l.blocks[len(l.blocks)-1].end()
+		end = l.blocks[len(l.blocks)-1].End()
 	}
 	if l.growing != nil && end == l.fileSize {
 		length, err := r.nn.visibleLength(r.ctx, *l.growing)
 		if err != nil {
 			return err
 		}
-		l.blocks, l.fileSize, end = append(l.blocks, l.growing.withLength(length)), end+length, end+length
+		l.includeGrowing(length)
+		end = l.fileSize
 	}
 	switch {
 	case len(r.window) > 0 && (l.fileSize < r.fileSize || !continues(r.window, l.blocks)):
@@ -92,62 +97,50 @@ func (r *reader) locate() error {
 }
 
 // continues reports whether the first of the new blocks is one of the old.
-func continues(old, fresh []block) bool {
-	for _, b := range old {
-		if len(fresh) > 0 && b.id() == fresh[0].id() {
-			return true
-		}
-	}
-	return false
+func continues(old, fresh []hdfsrpc.Block) bool {
+	return len(fresh) > 0 && slices.ContainsFunc(old, func(b hdfsrpc.Block) bool { return b.ID == fresh[0].ID })
 }
 
-func (r *reader) answer(method string, _ pb.Message) ([]byte, error) {
+func (r *reader) answer(method string, _ []byte) ([]byte, error) {
 	switch method {
-	case "getFileInfo": // With only the required fields.
-		status := pb.Builder{}.Int(1, typeFile).String(2, "").Int(3, r.end).Message(4, permissionProto(0)).String(5, "").String(6, "").Int(7, 0).Int(8, 0)
-		return pb.Builder{}.Message(1, status), nil
+	case "getFileInfo":
+		return pb.Marshal(pb.Wrap(hdfsrpc.Status{Type: hdfsrpc.TypeFile, Size: r.end})), nil
 	case "getBlockLocations":
-		located := pb.Builder{}.Int(1, r.end).Bool(3, false).Bool(5, true)
-		for _, b := range r.window {
-			located = located.Bytes(2, b.Raw())
-		}
-		return pb.Builder{}.Message(1, located), nil
+		return pb.Marshal(pb.Wrap(hdfsrpc.Locations{FileSize: r.end, Blocks: r.window, LastComplete: true})), nil
 	case "renewLease":
 		return nil, nil
 	}
 	return nil, fmt.Errorf("the HDFS library called %s while reading", method)
 }
 
-func (r *reader) Read(p []byte) (int, error) {
-	for failures := 0; r.err == nil; {
-		if r.offset == r.fileSize {
-			r.release()
-			return 0, io.EOF
+func (r *reader) Read(p []byte) (n int, err error) {
+	if r.err == nil && r.offset < r.fileSize {
+		backoff := func(failures uint64) (time.Duration, bool) {
+			return time.Duration(failures) * r.nn.site.retryPause, int(failures) == r.nn.site.readRetries || r.nn.closed.Err() != nil
 		}
-		if r.offset == r.end {
-			r.release()
-			r.fail(r.locate())
-			continue
-		}
-		if r.file == nil {
-			if r.fail(r.open()); r.err != nil {
-				break
+		stale := r.offset == r.end
+		r.fail(ipc.Retry(r.ctx, backoff, func() (err error) {
+			if stale {
+				r.release()
+				err = r.locate()
 			}
-		}
-		n, err := r.read(p)
-		if r.offset += int64(n); n > 0 {
-			return n, nil
-		}
-		r.release()
-		if failures == r.nn.site.readRetries || r.nn.closed.Err() != nil {
-			r.fail(err)
-		} else if r.fail(ipc.Sleep(r.ctx, time.Duration(failures)*r.nn.site.retryPause)); r.err == nil {
-			r.fail(r.locate())
-		}
-		failures++
+			if err == nil && r.file == nil {
+				err = r.open()
+			}
+			if err != nil {
+				return err
+			}
+			n, err = r.read(p)
+			stale = true
+			return retry.RetryableError(err)
+		}))
 	}
-	r.release()
-	return 0, r.err
+	if n == 0 {
+		r.release()
+		return 0, cmp.Or(r.err, io.EOF)
+	}
+	r.offset += int64(n)
+	return n, nil
 }
 
 func (r *reader) open() (err error) {
@@ -165,7 +158,7 @@ func (r *reader) open() (err error) {
 func (r *reader) read(p []byte) (int, error) {
 	r.session.dials = 0
 	n, err := r.file.Read(p)
-	if err == nil && !r.session.interrupted.Load() {
+	if err == nil && n > 0 && !r.session.interrupted.Load() {
 		return n, nil
 	}
 	if err == nil || errors.Is(err, io.EOF) {

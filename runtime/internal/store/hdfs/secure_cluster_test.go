@@ -126,7 +126,7 @@ func testToken(t *testing.T, f *fixture, cluster *testcluster.Cluster) {
 	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", theirs)
 	connect(t, f.settings).wantOwner(path, "tester")
 
-	f.call("cancelDelegationToken", pb.Builder{}.Message(1, token.Proto()))
+	f.call("cancelDelegationToken", pb.Marshal(pb.Wrap(token)))
 	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", ours)
 	wantError(t, second(connect(t, f.settings).Stat(t.Context(), path)), nil, "refused our token")
 }
@@ -239,7 +239,7 @@ func testEncryptionZone(t *testing.T) {
 	f := connect(t, cluster.Settings())
 	f.check(f.MkdirAll(t.Context(), f.dir))
 	_, name := Split(f.dir)
-	f.call("createEncryptionZone", pb.Builder{}.String(1, name).String(2, "key"))
+	f.call("createEncryptionZone", pb.Marshal(folderSetting{name, "key"}))
 	cluster.Run(t, "hdfs", "-touchz", name+"/secret")
 	for _, err := range []error{
 		f.CheckWritable(t.Context(), f.dir+"/a/b"), second(f.Create(t.Context(), f.dir+"/x")), second(f.Open(t.Context(), f.dir+"/secret", 0)),

@@ -4,7 +4,6 @@ import (
 	"bufio"
 	"bytes"
 	"context"
-	"encoding/binary"
 	"errors"
 	"fmt"
 	"net"
@@ -13,7 +12,9 @@ import (
 
 	library "github.com/colinmarc/hdfs/v2"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -27,9 +28,9 @@ type session struct {
 	ctx      context.Context
 	end      context.CancelCauseFunc
 	nn       *namenode
-	defaults *serverDefaults
+	defaults *hdfsrpc.Defaults
 	client   *library.Client
-	answer   func(method string, request pb.Message) ([]byte, error)
+	answer   func(method string, request []byte) ([]byte, error)
 
 	// Only the goroutine that uses the file touches these.
 	cause error // Why the last call to the NameNode failed. The library keeps only its text.
@@ -40,7 +41,7 @@ type session struct {
 
 // newSession starts a session that lasts until its end is called, ctx ends or the file system
 // closes. The library's calls go to answer, those for leases from another goroutine.
-func (nn *namenode) newSession(ctx context.Context, answer func(method string, request pb.Message) ([]byte, error)) (*session, error) {
+func (nn *namenode) newSession(ctx context.Context, answer func(method string, request []byte) ([]byte, error)) (*session, error) {
 	defaults, err := nn.serverDefaults(ctx)
 	if err != nil {
 		return nil, err
@@ -54,7 +55,7 @@ func (nn *namenode) newSession(ctx context.Context, answer func(method string, r
 		DatanodeDialFunc:    s.dial,
 	}
 	switch hasSASL := nn.site.transferSASL && nn.identity.Secure(); {
-	case defaults.encryptsTransfer, hasSASL && nn.site.encryptTransfer:
+	case defaults.EncryptsTransfer, hasSASL && nn.site.encryptTransfer:
 		options.DataTransferProtection = security.Privacy.String()
 	case nn.site.encryptTransfer:
 		return nil, fmt.Errorf("%s is true here but not on the NameNode, so the data would travel in clear", encryptTransferKey)
@@ -92,21 +93,16 @@ func (s *session) explain(err error) error {
 	return fmt.Errorf("a DataNode failed: %w", err)
 }
 
-func (s *session) handle(method string, request pb.Message) ([]byte, error) {
+func (s *session) handle(method string, request []byte) ([]byte, error) {
 	switch {
 	case method == "getServerDefaults":
-		return s.defaults.reply, nil
-	case method == "getDataEncryptionKey" && !s.defaults.encryptsTransfer:
+		return pb.Marshal(pb.Wrap(s.defaults)), nil
+	case method == "getDataEncryptionKey" && !s.defaults.EncryptsTransfer:
 		return nil, nil
 	case method == "getDataEncryptionKey":
-		return s.forward(method, request.Raw())
+		return s.nn.Call(s.ctx, method, request)
 	}
 	return s.answer(method, request)
-}
-
-func (s *session) forward(method string, request []byte) ([]byte, error) {
-	reply, err := s.nn.Call(s.ctx, method, request)
-	return reply.Raw(), err
 }
 
 // A bridge is the library's connection to its NameNode. The library writes each request whole,
@@ -121,22 +117,20 @@ func (b *bridge) Close() error               { return nil }
 func (b *bridge) Read(p []byte) (int, error) { return b.response.Read(p) }
 
 func (b *bridge) Write(frame []byte) (int, error) {
-	header, rest := pb.CutDelimited(frame[4:])
-	callID := header.Sint(3)
-	if bytes.HasPrefix(frame, []byte("hrpc")) || callID < 0 {
+	var header rpcwire.Request
+	var call rpcwire.Call
+	body, _ := pb.CutInto(frame[4:], &header)
+	if bytes.HasPrefix(frame, []byte("hrpc")) || header.CallID < 0 {
 		return len(frame), nil // The greeting and the connection context get no response.
 	}
-	call, rest := pb.CutDelimited(rest)
-	request, _ := pb.CutDelimited(rest)
-	method := call.String(1)
-	reply, err := b.session.handle(method, request)
-	response := pb.AppendDelimited(nil, pb.Builder{}.Int(1, callID).Int(2, 0), reply)
+	body, _ = pb.CutInto(body, &call)
+	request, _, _ := pb.Cut(body)
+	reply, err := b.session.handle(call.Method, request)
+	response, body := rpcwire.Response{CallID: int64(header.CallID)}, pb.Delimit(reply)
 	if err != nil {
-		b.session.cause = err
-		response = pb.AppendDelimited(nil, pb.Builder{}.Int(1, callID).Int(2, 1).String(5, err.Error()))
+		b.session.cause, response.Status, response.Message, body = err, rpcwire.StatusError, err.Error(), nil
 	}
-	b.response.Write(binary.BigEndian.AppendUint32(nil, uint32(len(response))))
-	b.response.Write(response)
+	b.response.Write(rpcwire.Frame(response, body))
 	return len(frame), nil
 }
 

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -118,9 +118,9 @@ func parseUmask(text string) (fs.FileMode, error) {
 
 // permissions returns the two modes that a request to create takes: exact if it is not 0, or else
 // usual with and without the umask. A folder's default ACL applies to the second.
-func (s site) permissions(exact, usual fs.FileMode) (masked, unmasked pb.Builder) {
+func (s site) permissions(exact, usual fs.FileMode) (masked, unmasked hdfsrpc.Permission) {
 	if exact != 0 {
-		return permissionProto(exact), permissionProto(exact)
+		return permission(exact), permission(exact)
 	}
-	return permissionProto(usual &^ s.umask), permissionProto(usual)
+	return permission(usual &^ s.umask), permission(usual)
 }

@@ -13,6 +13,7 @@ import (
 
 	library "github.com/colinmarc/hdfs/v2"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
@@ -68,29 +69,31 @@ type writer struct {
 	file              *library.FileWriter
 	err               error
 
-	previous  []byte // The last finished block.
-	allocated *block // The block that the Write in progress began, if it began one.
+	previous  *hdfsrpc.BlockID // The last finished block.
+	allocated *hdfsrpc.Block   // The block that the Write in progress began, if it began one.
 	renewed   time.Time
 }
 
 func (w *writer) create(options CreateOptions) error {
 	const createFlag, encryptionZonesVersion = 1, 2
 	site := w.nn.site
-	w.blockSize = cmp.Or(site.blockSize, w.defaults.blockSize)
+	w.blockSize = cmp.Or(site.blockSize, w.defaults.BlockSize)
 	masked, unmasked := site.permissions(options.Perm, 0o666)
-	reply, err := w.nn.Call(w.ctx, "create", pb.Builder{}.String(1, w.name).Message(2, masked).String(3, w.client.Name()).
-		Int(4, createFlag).Bool(5, true).Int(6, cmp.Or(int64(options.Replication), site.replication, w.defaults.replication)).
-		Int(7, w.blockSize).Int(8, encryptionZonesVersion).Message(9, unmasked))
+	reply, err := hdfsrpc.Create.Call(w.ctx, w.nn, hdfsrpc.CreateRequest{
+		Path: w.name, Masked: masked, Unmasked: unmasked, Client: w.client.Name(), Flags: createFlag, Parents: true,
+		Replication: cmp.Or(int64(options.Replication), site.replication, w.defaults.Replication),
+		BlockSize:   w.blockSize, CryptoVersions: []int{encryptionZonesVersion},
+	})
 	if err != nil {
 		return err
 	}
-	if !reply.Has(1) || w.blockSize <= 0 {
+	if reply.Value == nil || w.blockSize <= 0 {
 		return errors.New("the NameNode did not describe the new file")
 	}
-	if err := checkPlain(reply.Message(1)); err != nil {
+	if err := checkPlain(*reply.Value); err != nil {
 		return errors.Join(err, w.nn.delete(w.ctx, w.name, false))
 	}
-	w.created = reply.Raw()
+	w.created = pb.Marshal(reply)
 	return w.attach()
 }
 
@@ -100,7 +103,7 @@ func (w *writer) attach() (err error) {
 	return err
 }
 
-func (w *writer) answer(method string, request pb.Message) ([]byte, error) {
+func (w *writer) answer(method string, request []byte) ([]byte, error) {
 	switch method {
 	case "create":
 		return w.created, nil
@@ -109,67 +112,68 @@ func (w *writer) answer(method string, request pb.Message) ([]byte, error) {
 	case "updateBlockForPipeline":
 		// The library calls this after each block and ignores the reply. It would cost the
 		// NameNode a write to its edit log, for a generation stamp that is never used.
-		noToken := pb.Builder{}.String(1, "").String(2, "").String(3, "").String(4, "")
-		return pb.Builder{}.Message(1, pb.Builder{}.Bytes(1, request.Bytes(1)).Int(2, 0).Bool(4, false).Message(5, noToken)), nil
+		var block pb.Only[hdfsrpc.BlockID]
+		err := pb.Unmarshal(request, &block)
+		return pb.Marshal(pb.Wrap(hdfsrpc.Block{BlockID: block.Value})), err
 	case "complete":
 		return w.complete(request)
 	case "renewLease": // The library asks every second.
 		if time.Since(w.renewed) > leaseInterval {
 			w.renewed = time.Now()
-			_, _ = w.forward(method, request.Raw()) // If the lease is lost, the next call says so.
+			_, _ = w.nn.Call(w.ctx, method, request) // If the lease is lost, the next call says so.
 		}
 		return nil, nil
 	}
-	return w.forward(method, request.Raw())
+	return w.nn.Call(w.ctx, method, request)
 }
 
 // A shunned is a DataNode that refused a connection, and that the NameNode may yet think alive.
 type shunned struct {
-	description []byte
-	until       time.Time
+	hdfsrpc.DataNode
+	until time.Time
 }
 
-func (w *writer) addBlock(request pb.Message) ([]byte, error) {
-	plain := pb.Builder(request.Raw())
-	if request.Has(3) {
-		w.previous = request.Bytes(3)
-	} else if w.previous != nil { // The library was attached anew, and thinks the file empty.
-		plain = plain.Bytes(3, w.previous)
+func (w *writer) addBlock(encoded []byte) ([]byte, error) {
+	var request hdfsrpc.AddBlockRequest
+	if err := pb.Unmarshal(encoded, &request); err != nil {
+		return nil, err
 	}
-	choosy := plain
+	w.previous = cmp.Or(request.Previous, w.previous) // If the library was attached anew, it thinks the file empty.
+	request.Previous = w.previous
+	choosy := request
 	for _, value := range w.nn.unreachable.Range {
 		if node := value.(shunned); time.Now().Before(node.until) {
-			choosy = choosy.Bytes(4, node.description)
+			choosy.Excluded = append(choosy.Excluded, node.DataNode)
 		}
 	}
-	reply, err := w.nn.Call(w.ctx, "addBlock", choosy)
-	if ipc.IsClass(err, "IOException") && len(choosy) > len(plain) {
+	reply, err := hdfsrpc.AddBlock.Call(w.ctx, w.nn, choosy)
+	if ipc.IsClass(err, "IOException") && len(choosy.Excluded) > len(request.Excluded) {
 		w.nn.unreachable.Clear() // Too few are left, so give the others another chance.
-		reply, err = w.nn.Call(w.ctx, "addBlock", plain)
+		reply, err = hdfsrpc.AddBlock.Call(w.ctx, w.nn, request)
 	}
 	if err != nil {
 		return nil, err
 	}
-	w.allocated = &block{reply.Message(1)}
-	if len(w.allocated.Messages(3)) == 0 {
+	if w.allocated = &reply.Value; len(w.allocated.Nodes) == 0 {
 		return nil, errors.New("the NameNode chose no DataNode")
 	}
-	return reply.Raw(), nil
+	return pb.Marshal(reply), nil
 }
 
 // complete asks until the NameNode has heard from the DataNodes of the last block.
-func (w *writer) complete(request pb.Message) ([]byte, error) {
-	start := time.Now()
-	for pause := time.Millisecond; time.Since(start) < completeLimit; pause = min(2*pause, time.Second) {
-		reply, err := w.nn.Call(w.ctx, "complete", request.Raw())
-		if err != nil || reply.Bool(1) {
-			return reply.Raw(), err
-		}
-		if err := ipc.Sleep(w.ctx, pause); err != nil {
-			return nil, err
-		}
+func (w *writer) complete(encoded []byte) ([]byte, error) {
+	var request hdfsrpc.CompleteRequest
+	if err := pb.Unmarshal(encoded, &request); err != nil {
+		return nil, err
 	}
-	return nil, fmt.Errorf("the last block was not replicated within %s", completeLimit)
+	start := time.Now()
+	return pb.Marshal(pb.Wrap(true)), ipc.Poll(w.ctx, func() (bool, error) {
+		if time.Since(start) > completeLimit {
+			return false, fmt.Errorf("the last block was not replicated within %s", completeLimit)
+		}
+		done, err := hdfsrpc.Complete.Call(w.ctx, w.nn, request)
+		return done.Value, err
+	})
 }
 
 func (w *writer) Write(p []byte) (written int, err error) {
@@ -194,7 +198,7 @@ func (w *writer) writeInBlock(p []byte) error {
 		if err == nil || w.allocated == nil || w.cause != nil || retries == w.nn.site.writeRetries {
 			return err
 		}
-		w.shunUnreachable(w.allocated.Messages(3))
+		w.shunUnreachable(w.allocated.Nodes)
 		if err := w.file.Abandon(); err != nil {
 			return err
 		}
@@ -205,15 +209,15 @@ func (w *writer) writeInBlock(p []byte) error {
 }
 
 // shunUnreachable finds the dead among a failed pipeline's DataNodes. The library does not say which it was.
-func (w *writer) shunUnreachable(nodes []pb.Message) {
+func (w *writer) shunUnreachable(nodes []hdfsrpc.DataNode) {
 	var probes sync.WaitGroup
 	for _, node := range nodes {
-		address := w.nn.site.nodeAddress(node, node.Message(1).Uint(nodeTransferPort))
+		address := w.nn.site.nodeAddress(node, node.TransferPort)
 		probes.Go(func() {
 			if socket, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(w.ctx, "tcp", address); err == nil {
 				socket.Close()
 			} else if w.ctx.Err() == nil {
-				w.nn.unreachable.Store(address, shunned{node.Raw(), time.Now().Add(shunLimit)})
+				w.nn.unreachable.Store(address, shunned{node, time.Now().Add(shunLimit)})
 			}
 		})
 	}

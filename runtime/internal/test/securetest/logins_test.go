@@ -76,7 +76,7 @@ func fromCancelledToken(t *testing.T) login {
 		Addresses: []string{settings[nameNodeKey+Hadoop.Active(t, "hdfs")]},
 	}, tester, settings)
 	Must(t, err)
-	_, err = client.Call(t.Context(), "cancelDelegationToken", pb.Builder{}.Message(1, credentials.Find(security.HDFSTokenKind).Proto()))
+	_, err = client.Call(t.Context(), "cancelDelegationToken", pb.Marshal(pb.Wrap(credentials.Find(security.HDFSTokenKind))))
 	Must(t, errors.Join(err, client.Close()))
 	return fromTokenFile(t, credentials)
 }
@@ -97,8 +97,8 @@ func delegationTokens(t *testing.T) security.Credentials {
 	} {
 		client, err := ipc.NewClient(server, tester, settings)
 		Must(t, err)
-		reply, callErr := client.Call(t.Context(), "getDelegationToken", pb.Builder{}.String(1, renewer))
-		token := security.ParseToken(reply.Message(1))
+		reply, callErr := pb.Method[pb.Only[string], pb.Only[security.Token]]("getDelegationToken").Call(t.Context(), client, pb.Wrap(renewer))
+		token := reply.Value
 		token.Service, err = client.TokenService(t.Context())
 		Must(t, errors.Join(cmp.Or(callErr, err), client.Close()))
 		credentials.Tokens[token.Service] = token

@@ -1,5 +1,3 @@
-// Package ipctest has what tests of RPC clients need: a fake server, a relay that records and loses
-// traffic, and a check for leaks.
 package ipctest
 
 import (
@@ -9,34 +7,6 @@ import (
 	"sync"
 	"testing"
 )
-
-// Listen runs handle for each connection to the address that it returns. When the test ends it
-// closes them all, and waits for the handlers.
-func Listen(t testing.TB, handle func(net.Conn)) string {
-	listener, err := net.Listen("tcp", "127.0.0.1:0")
-	if err != nil {
-		t.Fatal(err)
-	}
-	var handlers sync.WaitGroup
-	handlers.Go(func() {
-		for {
-			conn, err := listener.Accept()
-			if err != nil {
-				return
-			}
-			defer conn.Close()
-			handlers.Go(func() {
-				defer conn.Close()
-				handle(conn)
-			})
-		}
-	})
-	t.Cleanup(func() {
-		listener.Close()
-		handlers.Wait()
-	})
-	return listener.Addr().String()
-}
 
 // A Relay passes connections on to a server.
 type Relay struct {

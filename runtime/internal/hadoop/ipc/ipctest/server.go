@@ -8,20 +8,21 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
+	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 )
 
 // A Call is a request to the protobuf engine.
 type Call struct {
-	Method      string
-	Request     pb.Message
-	ID, Retries int64
+	rpcwire.Request
+	Method string
+	Body   []byte
 	// User is the effective user of the connection.
 	User string
 }
 
 // A Reply is what a fake server does about a call.
 type Reply struct {
-	Body pb.Builder
+	Body []byte
 	// Class and Message, if set, make the reply an exception.
 	Class, Message string
 	HangUp         bool
@@ -30,53 +31,62 @@ type Reply struct {
 // Serve runs an RPC server without security until the test ends, and returns its address. Calls
 // are handled concurrently.
 func Serve(t testing.TB, handle func(Call) Reply) string {
-	return Listen(t, func(conn net.Conn) {
-		var handlers sync.WaitGroup
-		defer handlers.Wait()
-		if _, err := io.ReadFull(conn, make([]byte, len("hrpc")+3)); err != nil {
+	return Listen(t, func(conn net.Conn) { serve(conn, handle) })
+}
+
+func serve(conn net.Conn, handle func(Call) Reply) {
+	var handlers sync.WaitGroup
+	defer handlers.Wait()
+	_, err := io.ReadFull(conn, make([]byte, len("hrpc")+3))
+	var caller rpcwire.Context
+	for err == nil {
+		call := Call{User: caller.User.Effective}
+		var body []byte
+		if body, err = readRequest(conn, &call.Request); err != nil {
 			return
 		}
-		user := ""
-		for {
-			var size uint32
-			if binary.Read(conn, binary.BigEndian, &size) != nil {
+		switch call.CallID {
+		case rpcwire.SASLCallID:
+			_, err = conn.Write(Frame(call.CallID, Reply{Body: pb.Marshal(rpcwire.SASL{State: rpcwire.SASLSuccess})}))
+		case rpcwire.ContextCallID:
+			_, err = pb.CutInto(body, &caller)
+		default:
+			var header rpcwire.Call
+			body, _ = pb.CutInto(body, &header)
+			if call.Body, _, err = pb.Cut(body); err != nil {
 				return
 			}
-			frame := make([]byte, size)
-			if _, err := io.ReadFull(conn, frame); err != nil {
-				return
-			}
-			header, rest := pb.CutDelimited(frame)
-			first, rest := pb.CutDelimited(rest)
-			request, _ := pb.CutDelimited(rest)
-			const saslCallID, contextCallID = -33, -3
-			switch id := header.Sint(3); id {
-			case saslCallID:
-				_, _ = conn.Write(Frame(id, Reply{Body: pb.Builder{}.Int(2, 0)})) // Success, with no SASL.
-			case contextCallID:
-				user = first.Message(2).String(1)
-			default:
-				call := Call{Method: first.String(1), Request: request, ID: id, Retries: header.Sint(5), User: user}
-				handlers.Go(func() {
-					if reply := handle(call); reply.HangUp {
-						conn.Close()
-					} else {
-						_, _ = conn.Write(Frame(id, reply))
-					}
-				})
-			}
+			call.Method = header.Method
+			handlers.Go(func() {
+				if reply := handle(call); reply.HangUp {
+					conn.Close()
+				} else {
+					_, _ = conn.Write(Frame(call.CallID, reply))
+				}
+			})
 		}
-	})
+	}
+}
+
+func readRequest(r io.Reader, header *rpcwire.Request) (body []byte, err error) {
+	var size uint32
+	if err := binary.Read(r, binary.BigEndian, &size); err != nil {
+		return nil, err
+	}
+	frame := make([]byte, size)
+	if _, err := io.ReadFull(r, frame); err != nil {
+		return nil, err
+	}
+	return pb.CutInto(frame, header)
 }
 
 // Frame encodes the response to a call.
-func Frame(callID int64, reply Reply) []byte {
-	header := pb.Builder{}.Uint(1, uint64(uint32(callID)))
-	var frame []byte
+func Frame(callID int32, reply Reply) []byte {
+	header := rpcwire.Response{CallID: int64(uint32(callID))}
 	if reply.Class == "" {
-		frame = pb.AppendDelimited(nil, header.Int(2, 0), reply.Body)
-	} else {
-		frame = pb.AppendDelimited(nil, header.Int(2, 1).String(4, reply.Class).String(5, reply.Message).Int(6, 1))
+		return rpcwire.Frame(header, pb.Delimit(reply.Body))
 	}
-	return append(binary.BigEndian.AppendUint32(nil, uint32(len(frame))), frame...)
+	const applicationError = 1
+	header.Status, header.Class, header.Message, header.Detail = rpcwire.StatusError, reply.Class, reply.Message, applicationError
+	return rpcwire.Frame(header, nil)
 }
