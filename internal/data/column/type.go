@@ -34,7 +34,14 @@ const (
 	Micros Unit = iota
 	Millis
 	Nanos
+	// WideNanos are nanoseconds in any year, as INT96 and ORC have them. Nanos end in 1677 and 2262.
+	WideNanos
 )
+
+// Nanoseconds returns the length of the unit.
+func (u Unit) Nanoseconds() int64 {
+	return [...]int64{Micros: 1e3, Millis: 1e6, Nanos: 1, WideNanos: 1}[u]
+}
 
 // A Type describes a column, or as a Struct a whole row.
 type Type struct {
@@ -69,4 +76,7 @@ type Field struct {
 	// Optional says that the mapper can do without the column. A format without types keeps it in
 	// the type that it gives, where it means that a null stands for a missing value.
 	Optional bool
+	// Default is the text of what it then takes, if HasDefault is set, and otherwise that is null.
+	Default    string
+	HasDefault bool
 }

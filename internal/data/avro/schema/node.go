@@ -168,6 +168,8 @@ func (n *Node) Logical() string {
 	case "time-micros", "timestamp-millis", "timestamp-micros", "timestamp-nanos",
 		"local-timestamp-millis", "local-timestamp-micros", "local-timestamp-nanos":
 		valid = n.Kind == Long
+	case WideTimestamp:
+		valid = n.Kind == Fixed && n.Size == WideTimestampSize
 	case "decimal":
 		precision, scale := n.Decimal()
 		fits := n.Kind == Bytes || n.Kind == Fixed && float64(precision) <= (8*float64(n.Size)-1)*math.Log10(2)

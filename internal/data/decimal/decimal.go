@@ -1,0 +1,194 @@
+// Package decimal is the exact number that users know as sdk.Decimal. Its methods are public API,
+// and its functions are not.
+package decimal
+
+import (
+	"cmp"
+	"fmt"
+	"math"
+	"math/big"
+	"math/bits"
+)
+
+// MaxDigits is how many digits always fit, and the most that may follow the point.
+const MaxDigits = 38
+
+// A Decimal is a whole number of 128 bits, and how many of its digits follow the point.
+type Decimal struct {
+	low   uint64
+	high  int64
+	scale int
+}
+
+// New returns unscaled / 10^scale, for a scale from 0 to MaxDigits.
+func New(unscaled int64, scale int) Decimal { return Decimal{uint64(unscaled), unscaled >> 63, scale} }
+
+// Unsigned returns a whole number.
+func Unsigned(n uint64) Decimal { return Decimal{low: n} }
+
+// Parts returns what [New] takes, and whether that is all of d.
+func Parts(d Decimal) (unscaled int64, scale int, short bool) {
+	return int64(d.low), d.scale, d.high == int64(d.low)>>63
+}
+
+// Add returns d + e, with the larger of their scales.
+func (d Decimal) Add(e Decimal) Decimal {
+	if d.scale != e.scale {
+		d, e = d.Round(max(d.scale, e.scale)), e.Round(max(d.scale, e.scale))
+	}
+	low, carry := bits.Add64(d.low, e.low, 0)
+	high := d.high + e.high + int64(carry)
+	if (d.high^high)&(e.high^high) < 0 {
+		overflow(d, "+", e)
+	}
+	return Decimal{low, high, d.scale}
+}
+
+// Sub returns d - e, with the larger of their scales.
+func (d Decimal) Sub(e Decimal) Decimal { return d.Add(e.Neg()) }
+
+// Neg returns -d.
+func (d Decimal) Neg() Decimal {
+	low, borrow := bits.Sub64(0, d.low, 0)
+	high := -d.high - int64(borrow)
+	if d.high&high < 0 {
+		overflow(Decimal{}, "-", d)
+	}
+	return Decimal{low, high, d.scale}
+}
+
+// Mul returns d × e, with the sum of their scales.
+func (d Decimal) Mul(e Decimal) Decimal {
+	scale := d.scale + e.scale
+	if d.high == int64(d.low)>>63 && e.high == int64(e.low)>>63 && scale <= MaxDigits {
+		high, low := bits.Mul64(d.low, e.low)
+		return Decimal{low, int64(high - uint64(d.high)&e.low - uint64(e.high)&d.low), scale}
+	}
+	unscaled := new(big.Int).Mul(d.big(), e.big())
+	product, ok := fromBig(unscaled, scale)
+	// Zeros at the end, as in a column of scale 18, need not stand in the way.
+	for rest := new(big.Int); !ok && scale > 0; product, ok = fromBig(unscaled, scale) {
+		if unscaled.QuoRem(unscaled, big.NewInt(10), rest); rest.Sign() != 0 {
+			break
+		}
+		scale--
+	}
+	if !ok {
+		overflow(d, "×", e)
+	}
+	return product
+}
+
+// Div returns d / e, rounded as by [Decimal.Round]. It panics if e is zero.
+func (d Decimal) Div(e Decimal, scale int) Decimal {
+	quotient, ok := round(new(big.Rat).Quo(d.Rat(), e.Rat()), scale)
+	if !ok {
+		overflow(d, "/", e)
+	}
+	return quotient
+}
+
+// Round returns d with that many digits after the point. A half goes away from zero, as in SQL.
+func (d Decimal) Round(scale int) Decimal {
+	rounded, ok := d.rescale(scale)
+	if !ok {
+		panic(fmt.Errorf("a decimal has no room for %s with %d digits after the point", d, scale))
+	}
+	return rounded
+}
+
+func (d Decimal) rescale(scale int) (Decimal, bool) {
+	more := scale - d.scale
+	switch {
+	case more == 0:
+		return d, true
+	case more < 0 || more >= len(powers) || scale > MaxDigits || d.high != int64(d.low)>>63:
+		return round(d.Rat(), scale)
+	}
+	high, low := bits.Mul64(d.low, powers[more])
+	return Decimal{low, int64(high - uint64(d.high)&powers[more]), scale}, true
+}
+
+var powers = [...]uint64{1, 1e1, 1e2, 1e3, 1e4, 1e5, 1e6, 1e7, 1e8, 1e9, 1e10, 1e11, 1e12, 1e13, 1e14, 1e15, 1e16, 1e17, 1e18}
+
+// Fit returns d as a column of that precision and scale holds it. Nothing is rounded.
+func Fit(d Decimal, precision, scale int) (Decimal, error) {
+	fitted, ok := d.rescale(scale)
+	if ok && scale < d.scale && fitted.Cmp(d) != 0 {
+		return d, fmt.Errorf("the decimal %s needs more than its scale of %d: round it first", d, scale)
+	}
+	if unscaled, _, short := Parts(fitted); ok && short {
+		ok = precision >= len(powers) || max(unscaled, -(unscaled+1)) < int64(powers[precision]) && unscaled != -int64(powers[precision])
+	} else if ok {
+		ok = fitted.big().CmpAbs(PowerOfTen(precision)) < 0
+	}
+	if !ok {
+		return d, fmt.Errorf("the decimal %s has more digits than its precision of %d, with %d after the point", d, precision, scale)
+	}
+	return fitted, nil
+}
+
+// Cmp returns -1, 0 or 1 as d is below, equal to or above e. Unlike ==, it takes 1.5 and 1.50 as equal.
+func (d Decimal) Cmp(e Decimal) int {
+	if d.scale != e.scale {
+		a, fitsA := d.rescale(max(d.scale, e.scale))
+		b, fitsB := e.rescale(max(d.scale, e.scale))
+		if !fitsA || !fitsB {
+			return d.Rat().Cmp(e.Rat())
+		}
+		d, e = a, b
+	}
+	if d.high != e.high {
+		return cmp.Compare(d.high, e.high)
+	}
+	return cmp.Compare(d.low, e.low)
+}
+
+// Float64 returns the nearest float64.
+func (d Decimal) Float64() float64 {
+	if unscaled, scale, short := Parts(d); short && DividesExactly(unscaled, scale) {
+		return float64(unscaled) / math.Pow10(scale)
+	}
+	f, _ := d.Rat().Float64()
+	return f
+}
+
+// DividesExactly reports whether unscaled and 10^scale are both exact as float64s, so that their
+// quotient is the nearest one to the decimal.
+func DividesExactly(unscaled int64, scale int) bool {
+	return uint64(unscaled+1<<53) <= 1<<54 && scale <= 22
+}
+
+// Rat returns d as a new fraction.
+func (d Decimal) Rat() *big.Rat { return new(big.Rat).SetFrac(d.big(), PowerOfTen(d.scale)) }
+
+// PowerOfTen returns 10^exponent.
+func PowerOfTen(exponent int) *big.Int {
+	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
+}
+
+func (d Decimal) big() *big.Int {
+	n := big.NewInt(d.high)
+	return n.Add(n.Lsh(n, 64), new(big.Int).SetUint64(d.low))
+}
+
+func fromBig(unscaled *big.Int, scale int) (Decimal, bool) {
+	high := new(big.Int).Rsh(unscaled, 64)
+	low := new(big.Int).And(unscaled, new(big.Int).SetUint64(math.MaxUint64))
+	return Decimal{low.Uint64(), high.Int64(), scale}, high.IsInt64() && scale <= MaxDigits
+}
+
+func round(r *big.Rat, scale int) (Decimal, bool) {
+	if scale < 0 || scale > MaxDigits {
+		return Decimal{}, false
+	}
+	whole, rest := new(big.Int).QuoRem(new(big.Int).Mul(r.Num(), PowerOfTen(scale)), r.Denom(), new(big.Int))
+	if rest.Lsh(rest, 1).CmpAbs(r.Denom()) >= 0 {
+		whole.Add(whole, big.NewInt(int64(r.Sign())))
+	}
+	return fromBig(whole, scale)
+}
+
+func overflow(d Decimal, operator string, e Decimal) {
+	panic(fmt.Errorf("%s %s %s has more than the %d digits of a decimal: round first, or use big.Rat", d, operator, e, MaxDigits))
+}
