@@ -26,13 +26,10 @@ const (
 	slowestPoll = time.Second
 )
 
-// An Event is news of a map attempt.
-type Event = umbilical.Event
-
 // A Master knows where the maps ran.
 type Master interface {
 	// MapEvents returns the events since the last call.
-	MapEvents(ctx context.Context) ([]Event, error)
+	MapEvents(ctx context.Context) ([]umbilical.Event, error)
 	// FetchFailed counts against a map attempt. Enough reports make the master run the map again.
 	FetchFailed(attempt ids.Attempt)
 }
@@ -66,7 +63,7 @@ func Fetch(ctx context.Context, master Master, options Options, progress func(fe
 		case t := <-f.finished:
 			err = f.settle(t)
 		case <-poll.C:
-			var events []Event
+			var events []umbilical.Event
 			if events, err = master.MapEvents(ctx); len(events) > 0 {
 				err = f.apply(events)
 			}
@@ -124,7 +121,7 @@ type transfer struct {
 	err      error           // of the next one
 }
 
-func (f *fetcher) apply(events []Event) error {
+func (f *fetcher) apply(events []umbilical.Event) error {
 	for _, event := range events {
 		switch task := event.Attempt.Task; {
 		case !task.IsMap || task.Number < 0 || task.Number >= f.Maps:

@@ -101,7 +101,7 @@ func serve(t *testing.T, options Options, spoil func(*reply)) string {
 // A fakeMaster runs a map again on the node rerunOn, if set, after three reports.
 type fakeMaster struct {
 	mu      sync.Mutex
-	events  []Event
+	events  []umbilical.Event
 	reports map[ids.Attempt]int
 	rerunOn string
 }
@@ -109,12 +109,12 @@ type fakeMaster struct {
 func newMaster(node string, maps int) *fakeMaster {
 	m := &fakeMaster{reports: map[ids.Attempt]int{}}
 	for i := range maps {
-		m.events = append(m.events, Event{Attempt: mapAttempt(i, 0), Node: node})
+		m.events = append(m.events, umbilical.Event{Attempt: mapAttempt(i, 0), Node: node})
 	}
 	return m
 }
 
-func (m *fakeMaster) MapEvents(context.Context) ([]Event, error) {
+func (m *fakeMaster) MapEvents(context.Context) ([]umbilical.Event, error) {
 	m.mu.Lock()
 	defer m.mu.Unlock()
 	events := m.events
@@ -131,7 +131,7 @@ func (m *fakeMaster) FetchFailed(attempt ids.Attempt) {
 }
 
 func (m *fakeMaster) rerun(attempt ids.Attempt) {
-	m.events = append(m.events, Event{Attempt: attempt, Outcome: umbilical.Withdrawn}, Event{Attempt: mapAttempt(attempt.Task.Number, 1), Node: m.rerunOn})
+	m.events = append(m.events, umbilical.Event{Attempt: attempt, Outcome: umbilical.Withdrawn}, umbilical.Event{Attempt: mapAttempt(attempt.Task.Number, 1), Node: m.rerunOn})
 }
 
 // fetchAll checks that each map's segment is that of the given try, or of its first.
@@ -310,11 +310,13 @@ func TestFetchLeavesAStalledNodeOnceItsOutputIsWithdrawn(t *testing.T) {
 }
 
 func TestFetchFailsAtOnce(t *testing.T) {
-	for want, change := range map[string]func(*Options, *Event){
-		"input is missing":           func(_ *Options, e *Event) { e.Outcome = umbilical.Abandoned },
-		"not one of the job's":       func(_ *Options, e *Event) { e.Attempt = mapAttempt(1, 0) },
-		tlsKey:                       func(o *Options, _ *Event) { o.TLS = &tls.Config{} },
-		"keeping fetched map output": func(o *Options, _ *Event) { o.Memory, o.SpillDirs[0] = 0, filepath.Join(o.SpillDirs[0], "gone") },
+	for want, change := range map[string]func(*Options, *umbilical.Event){
+		"input is missing":     func(_ *Options, e *umbilical.Event) { e.Outcome = umbilical.Abandoned },
+		"not one of the job's": func(_ *Options, e *umbilical.Event) { e.Attempt = mapAttempt(1, 0) },
+		tlsKey:                 func(o *Options, _ *umbilical.Event) { o.TLS = &tls.Config{} },
+		"keeping fetched map output": func(o *Options, _ *umbilical.Event) {
+			o.Memory, o.SpillDirs[0] = 0, filepath.Join(o.SpillDirs[0], "gone")
+		},
 	} {
 		options := testOptions(t, 1)
 		master := newMaster(serve(t, options, nil), 1)

@@ -11,7 +11,6 @@ import (
 	"crypto/rand"
 	"errors"
 	"fmt"
-	"log/slog"
 	"math"
 	"net"
 	"strings"
@@ -22,6 +21,7 @@ import (
 	"github.com/sethvargo/go-retry"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
@@ -192,7 +192,7 @@ func (c *Client) call(ctx context.Context, kind int, body []byte) (reply []byte,
 		}
 		if waited := time.Since(start); !warned && waited > quietWait && waited < c.patience() {
 			warned = true
-			slog.WarnContext(ctx, fmt.Sprintf("waiting up to %s for %s", c.patience(), c.describe(strings.Join(c.server.Addresses, ", "))), "reason", err.Error())
+			warn.Printf(ctx, "waiting up to %s for %s: %v", c.patience(), c.describe(strings.Join(c.server.Addresses, ", ")), err)
 		}
 		return retry.RetryableError(c.unavailable(failures, time.Since(start)))
 	})

@@ -222,30 +222,26 @@ func (s *submission) start(ctx context.Context, application yarnrpc.Application)
 	refused := func(reason string) error {
 		return fmt.Errorf("the ResourceManager refused the job: %s", explain(reason, masterMemoryKey))
 	}
-	for pause, known := 2*time.Millisecond, false; ; pause = min(2*pause, time.Second) {
+	known := false
+	return ipc.Poll(ctx, func() (bool, error) {
 		if !known {
 			err := s.rm.Submit(ctx, application)
 			if remote, ok := errors.AsType[*ipc.RemoteError](err); ok && !errors.Is(err, ipc.ErrUnavailable) {
-				return refused(remote.Error())
+				return false, refused(remote.Error())
 			} else if err != nil {
-				return err
+				return false, err
 			}
 		}
 		report, err := s.rm.Report(ctx, s.id)
 		known = !ipc.IsClass(err, "ApplicationNotFoundException")
 		switch {
 		case !known: // A failover came before the application was stored.
-		case err != nil:
-			return err
+			return false, nil
 		case report.State == yarnrpc.Failed || report.State == yarnrpc.Killed:
-			return refused(report.Diagnostics)
-		case report.State >= yarnrpc.Accepted:
-			return nil
+			return false, refused(report.Diagnostics)
 		}
-		if err := ipc.Sleep(ctx, pause); err != nil {
-			return err
-		}
-	}
+		return report.State >= yarnrpc.Accepted, err
+	})
 }
 
 // withdraw undoes a submission, even if ctx has ended.

@@ -9,7 +9,6 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
@@ -25,7 +24,7 @@ type masterClient interface {
 	Update(ctx context.Context, status umbilical.Status) error
 	Ping(ctx context.Context) error
 	AwaitCommit(ctx context.Context) error
-	MapEvents(ctx context.Context, from int) ([]shuffle.Event, error)
+	MapEvents(ctx context.Context, from int) ([]umbilical.Event, error)
 }
 
 // A reporter is the [task.Umbilical] and the [shuffle.Master] of an attempt on YARN.
@@ -96,7 +95,7 @@ func (r *reporter) FetchFailed(attempt ids.Attempt) {
 	r.reportSoon()
 }
 
-func (r *reporter) MapEvents(ctx context.Context) ([]shuffle.Event, error) {
+func (r *reporter) MapEvents(ctx context.Context) ([]umbilical.Event, error) {
 	events, err := r.masterClient.MapEvents(ctx, r.eventsSeen)
 	r.eventsSeen += len(events)
 	return events, err
