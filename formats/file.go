@@ -107,7 +107,8 @@ func (f *streamedFile) keep(s stream) {
 		_ = s.Close()
 		return
 	}
-	if f.idle = append(f.idle, s); len(f.idle) > maxIdleStreams {
+	f.idle = append(f.idle, s)
+	if len(f.idle) > maxIdleStreams {
 		_ = f.idle[0].Close()
 		f.idle = slices.Delete(f.idle, 0, 1)
 	}

@@ -79,7 +79,8 @@ func (l *lister) match(ctx context.Context, pattern string) ([]FileInfo, error) 
 	if len(matches) == 0 {
 		return nil, missingError(fmt.Sprintf("input pattern %s matches no files", pattern))
 	}
-	if matches = slices.DeleteFunc(matches, isHidden); len(matches) == 0 {
+	matches = slices.DeleteFunc(matches, isHidden)
+	if len(matches) == 0 {
 		return nil, missingError(fmt.Sprintf("input pattern %s matches only hidden files, whose names start with _ or .", pattern))
 	}
 	return matches, nil

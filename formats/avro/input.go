@@ -3,14 +3,17 @@ package avro
 import (
 	"bytes"
 	"context"
+	"encoding/binary"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"sync/atomic"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -24,7 +27,7 @@ type Input struct{}
 
 // Splits cuts a file as Hadoop does.
 func (Input) Splits(ctx context.Context, in formats.Input, file formats.FileInfo) ([]formats.Split, error) {
-	return formats.Cut(ctx, in, file, 1)
+	return content.Cut(ctx, in, file, 1)
 }
 
 // A block may hold minBlockLimit bytes, or the largest record after the largest sync interval.
@@ -40,17 +43,12 @@ func (Input) Open(ctx context.Context, in formats.Input, split formats.Split) (f
 		return nil, err
 	}
 	r := &reader{
-		source: source{path: split.Path, size: split.FileSize},
-		ctx:    ctx, fs: in.FS, start: split.Start, end: split.Start + split.Length,
+		start: split.Start, end: content.EndOf(split),
 		maxRecord: maxRecord, maxBlock: max(minBlockLimit, maxRecord+maxSyncInterval),
 	}
-	if split.FileSize == 0 {
-		r.err = io.EOF
-		return r, nil
-	}
-	if r.readHeader(in.Wants); r.err != nil {
+	if err := r.readHeader(ctx, in, split); err != nil {
 		_ = r.Close()
-		return nil, r.err
+		return nil, err
 	}
 	return r, nil
 }
@@ -92,9 +90,7 @@ func layoutOf(text string) (*layout, error) {
 }
 
 type reader struct {
-	source
-	ctx                 context.Context
-	fs                  formats.FileSystem
+	src                 content.Cursor // Its Err, which may be io.EOF, ends the reading.
 	start, end          int64
 	maxRecord, maxBlock int
 
@@ -102,32 +98,35 @@ type reader struct {
 	emptyDatums bool
 	marker      []byte
 	decompress  decompressor
-	positioned  bool
+	started     bool
 
-	stored, plain, trailer []byte
-	datums                 datum.Reader
+	// blockOffset is where the current block starts.
+	blockOffset int64
+	plain       []byte
+	datums      datum.Reader
 	// left counts the datums of the current block that are still to come.
 	left int64
 }
 
-func (r *reader) readHeader(wants formats.Wants) {
-	r.open(r.ctx, r.fs, 0)
-	h := r.header()
-	if r.err != nil {
-		return
+func (r *reader) readHeader(ctx context.Context, in formats.Input, split formats.Split) error {
+	if err := r.src.Open(ctx, in.FS, split); err != nil || r.src.AtEnd() {
+		return r.src.Err
+	}
+	h, err := readHeader(&r.src)
+	if err != nil {
+		return err
 	}
 	l, err := layoutOf(h.schema)
 	if err == nil {
 		r.decompress, err = newDecompressor(h.codec)
 	}
 	if err != nil {
-		r.damaged(err)
-		return
+		return r.damaged(err)
 	}
 	r.marker, r.emptyDatums = h.marker, l.root.Empty
 	null := half{encoding: serde.Encoding{Class: writable.NullClass}}
-	switch {
-	case l.root.Kind == schema.Null && r.offset == r.size:
+	switch wants := in.Wants; {
+	case l.root.Kind == schema.Null && r.src.AtEnd():
 		// Output writes this when it had no record to learn a schema from. It suits every job.
 	case wants.Key && wants.Value && isPair(l.root):
 		r.key, r.value = l.key, l.value
@@ -136,18 +135,30 @@ func (r *reader) readHeader(wants formats.Wants) {
 	default:
 		r.key, r.value = null, l.whole
 	}
+	return r.src.Err
+}
+
+// damaged records a fault in the current block, unless an earlier failure stands, and returns the first.
+func (r *reader) damaged(err error) error {
+	r.left = 0
+	return r.src.Fail(r.blockOffset, "%w", err)
+}
+
+func (r *reader) Close() error {
+	r.left = 0
+	_ = r.src.Stop(fs.ErrClosed)
+	return r.src.Close()
 }
 
 func (r *reader) Encodings() (key, value serde.Encoding) { return r.key.encoding, r.value.encoding }
 
-func (r *reader) Offset() int64 { return r.place }
+func (r *reader) Offset() int64 { return r.blockOffset }
 
 func (r *reader) NextKeyValue() (key, value []byte, err error) {
-	for r.left == 0 && r.err == nil {
-		r.nextBlock()
-	}
-	if r.err != nil {
-		return nil, nil, r.err
+	for r.left == 0 {
+		if err := r.nextBlock(); err != nil {
+			return nil, nil, err
+		}
 	}
 	if r.key.skipper != nil {
 		key = r.key.skipper.Take(&r.datums)
@@ -157,71 +168,65 @@ func (r *reader) NextKeyValue() (key, value []byte, err error) {
 	}
 	r.left--
 	if err := r.datums.Err(); err != nil {
-		r.damaged(err)
+		return nil, nil, r.damaged(err)
 	} else if size := len(key) + len(value); size > r.maxRecord {
-		r.damaged(fmt.Errorf("a record of %d bytes is over howdah.record.max.bytes, which is %d", size, r.maxRecord))
-	}
-	if r.err != nil {
-		return nil, nil, r.err
+		return nil, nil, r.damaged(fmt.Errorf("a record of %d bytes is over howdah.record.max.bytes, which is %d", size, r.maxRecord))
 	}
 	r.datums.NextDatum()
 	return key, value, nil
 }
 
-// position moves to the split's first block, and reports whether it has one. The search never
-// starts within the metadata, which may hold the marker too.
-func (r *reader) position() bool {
-	if r.positioned = true; r.start <= r.offset-syncSize {
-		return true
+// seekFirst moves to the split's first block. The search never starts within the metadata, which
+// may hold the marker too.
+func (r *reader) seekFirst() {
+	if r.start == 0 || r.start <= r.src.Offset-syncSize {
+		return
 	}
-	if r.start >= r.size {
-		return false
+	found := r.src.Find(r.marker, max(r.start, r.src.Offset), r.end)
+	if !found {
+		_ = r.src.Stop(io.EOF)
 	}
-	r.place = r.start
-	r.open(r.ctx, r.fs, r.start)
-	return r.skipPast(r.marker, r.end)
+	r.src.Take(syncSize)
 }
 
-// nextBlock loads a block or sets err, which is io.EOF after the split's last.
-func (r *reader) nextBlock() {
+// nextBlock loads a block, or returns io.EOF after the split's last.
+func (r *reader) nextBlock() error {
 	if r.datums.Finish() != nil {
-		r.damaged(errors.New("the block has more bytes than its datums take"))
+		return r.damaged(errors.New("the block has more bytes than its datums take"))
 	}
-	if r.err == nil {
-		r.err = r.ctx.Err()
+	if !r.started {
+		r.started = true
+		r.seekFirst()
 	}
-	if r.err != nil || !r.positioned && !r.position() || r.offset >= r.size || r.offset-syncSize >= r.end {
-		if r.err == nil {
-			r.err = io.EOF
-		}
-		return
+	if r.src.Offset-syncSize >= r.end || r.src.AtEnd() {
+		return r.src.Stop(io.EOF)
 	}
-	r.place = r.offset
-	count, size := r.long(), r.long()
-	if size > int64(r.maxBlock) {
-		r.damaged(r.blockTooLarge())
+	r.blockOffset = r.src.Offset
+	count, size := r.src.Varint(binary.Varint), r.src.Varint(binary.Varint)
+	if size < 0 {
+		return r.damaged(errors.New("a size is negative"))
+	} else if size > int64(r.maxBlock) {
+		return r.damaged(r.blockTooLarge())
 	}
-	r.stored = r.read(r.stored, size)
-	if r.trailer = r.read(r.trailer, syncSize); !bytes.Equal(r.trailer, r.marker) {
-		r.damaged(errors.New("the block does not end with the file's sync marker"))
-	}
-	if r.err != nil {
-		return
+	stored, marked := bytes.CutSuffix(r.src.Take(int(size)+syncSize), r.marker)
+	if !marked {
+		return r.damaged(errors.New("the block does not end with the file's sync marker"))
 	}
 	var err error
-	r.plain, err = r.decompress(r.plain[:0], r.stored, r.maxBlock)
+	r.plain, err = r.decompress(r.plain[:0], stored, r.maxBlock)
 	switch {
 	case errors.Is(err, errTooLarge):
-		r.damaged(r.blockTooLarge())
+		return r.damaged(r.blockTooLarge())
 	case err != nil:
-		r.damaged(err)
+		return r.damaged(err)
 	case r.emptyDatums && count > datum.MaxEmpty:
-		r.damaged(fmt.Errorf("the block has more than the limit of %d datums that take no bytes", datum.MaxEmpty))
+		return r.damaged(fmt.Errorf("the block has more than the limit of %d datums that take no bytes", datum.MaxEmpty))
 	case count < 0 || !r.emptyDatums && count > int64(len(r.plain)):
-		r.damaged(fmt.Errorf("the block claims %d datums in %d bytes", count, len(r.plain)))
+		return r.damaged(fmt.Errorf("the block claims %d datums in %d bytes", count, len(r.plain)))
 	}
 	r.datums.Reset(r.plain)
 	r.left = count
+	return nil
 }
 
 func (r *reader) blockTooLarge() error {

@@ -112,7 +112,8 @@ func (w *writer) Write(key, value []byte) error {
 		return err
 	}
 	w.plain = plain
-	if w.count++; len(w.plain) < w.syncInterval && w.count < datum.MaxEmpty {
+	w.count++
+	if len(w.plain) < w.syncInterval && w.count < datum.MaxEmpty {
 		return nil
 	}
 	return w.flush()

@@ -41,7 +41,8 @@ func (r *blockReader) reset(src source) (err error) {
 	if _, err := io.ReadFull(src, r.size[:]); err != nil {
 		return err
 	}
-	if r.frames = r.chunks.frames(r.size[:], src); r.frames == nil {
+	r.frames = r.chunks.frames(r.size[:], src)
+	if r.frames == nil {
 		r.owed, err = r.parseSize("block", math.MaxInt32)
 	}
 	return err
@@ -131,7 +132,10 @@ func (w *blockWriter) Write(p []byte) (int, error) {
 		n := min(len(rest), w.chunkBytes-len(w.pending))
 		if n == w.chunkBytes {
 			w.err = w.writeBlock(rest[:n])
-		} else if w.pending = append(w.pending, rest[:n]...); len(w.pending) == w.chunkBytes {
+		} else {
+			w.pending = append(w.pending, rest[:n]...)
+		}
+		if len(w.pending) == w.chunkBytes {
 			w.err, w.pending = w.writeBlock(w.pending), w.pending[:0]
 		}
 		rest = rest[n:]

@@ -74,7 +74,8 @@ func (c *pooledCodec) releaseReadState(state *readState) {
 
 func (s *readState) Read(p []byte) (n int, err error) {
 	if s.pending != nil {
-		if s.err = peek(s.pending); s.err == nil {
+		s.err = peek(s.pending)
+		if s.err == nil {
 			s.err = noEOF(s.decoder.reset(s.pending))
 		}
 		s.pending = nil

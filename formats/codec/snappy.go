@@ -30,7 +30,8 @@ func (*snappyChunks) decode(buffer, chunk []byte, limit int) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if limit = min(limit, snappyMaxRatio*len(chunk)); size > limit {
+	limit = min(limit, snappyMaxRatio*len(chunk))
+	if size > limit {
 		return nil, fmt.Errorf("a chunk claims to hold %d bytes where at most %d fit", size, limit)
 	}
 	return snappy.Decode(slices.Grow(buffer[:0], size)[:size], chunk)

@@ -27,6 +27,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/internal/data/magic"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
@@ -40,7 +41,8 @@ const (
 	// syncInterval is how far apart Hadoop writes markers, and its smallest split.
 	syncInterval = 102400
 
-	maxHeaderBytes = 16 << 20
+	writeBufferBytes = 256 << 10
+	maxHeaderBytes   = 16 << 20
 	// blockAllowance is how much a block may hold, uncompressed, beyond the limit on one record.
 	blockAllowance = 128 << 20
 )
@@ -51,13 +53,16 @@ func ReadMetadata(ctx context.Context, fs formats.FileSystem, path string) (map[
 	if err != nil || file.Size == 0 {
 		return nil, err
 	}
-	src := source{ctx: ctx, fs: fs, path: path, size: file.Size}
-	h, err := readHeader(&src)
-	if err != nil {
-		_ = src.close()
+	var src content.Cursor
+	defer src.Close()
+	if err := src.Open(ctx, fs, formats.Split{Path: path, Length: file.Size, FileSize: file.Size}); err != nil {
 		return nil, err
 	}
-	return h.metadata, src.close()
+	h, err := readHeader(&src)
+	if err != nil {
+		return nil, err
+	}
+	return h.metadata, nil
 }
 
 type header struct {
@@ -68,40 +73,48 @@ type header struct {
 	marker               [markerSize]byte
 }
 
-func readHeader(src *source) (h header, err error) {
-	head := src.take(int(min(src.size, 4)))
+// number reads size bytes, big-endian.
+func number(src *content.Cursor, size int) (n uint32) {
+	for _, b := range src.Take(size) {
+		n = n<<8 | uint32(b)
+	}
+	return n
+}
+
+func readHeader(src *content.Cursor) (h header, err error) {
+	head := src.Take(len(magic.SequenceFile) + 1)
 	if !magic.IsSequenceFile(string(head)) {
-		return h, src.fail(0, "not a SequenceFile: it starts with %q", head)
+		return h, src.Fail(0, "not a SequenceFile: it starts with %q", head)
 	}
 	if v := head[len(magic.SequenceFile)]; v != version {
-		return h, src.fail(0, "a SequenceFile of version %d: only version %d is supported", v, version)
+		return h, src.Fail(0, "a SequenceFile of version %d: only version %d is supported", v, version)
 	}
 	text := func() string {
-		at := src.offset
-		size := src.vint()
-		if size < 0 || size > maxHeaderBytes-src.offset {
-			_ = src.fail(at, "a header field claims %d bytes, and the limit on a header is %d MiB", size, maxHeaderBytes>>20)
+		at := src.Offset
+		size := src.Varint(writable.VLong)
+		if size < 0 || size > maxHeaderBytes-src.Offset {
+			_ = src.Fail(at, "a header field claims %d bytes, and the limit on a header is %d MiB", size, maxHeaderBytes>>20)
 		}
-		return string(src.take(int(size)))
+		return string(src.Take(int(size)))
 	}
 	h.keyClass, h.valueClass = text(), text()
-	h.compressed, h.inBlocks = src.number(1) != 0, src.number(1) != 0
+	h.compressed, h.inBlocks = number(src, 1) != 0, number(src, 1) != 0
 	if h.compressed {
 		h.codecClass = text()
 	}
-	at := src.offset
-	pairs := int32(src.number(4))
+	at := src.Offset
+	pairs := int32(number(src, 4))
 	if pairs < 0 {
-		return h, src.fail(at, "the header claims %d metadata pairs", pairs)
+		return h, src.Fail(at, "the header claims %d metadata pairs", pairs)
 	}
 	h.metadata = map[string]string{}
-	for ; pairs > 0 && src.err == nil; pairs-- {
+	for ; pairs > 0 && src.Err == nil; pairs-- {
 		name := text()
 		h.metadata[name] = text()
 	}
 	copy(h.marker[:], markerEscape)
-	copy(h.marker[len(markerEscape):], src.take(markerSize-len(markerEscape)))
-	return h, src.err
+	copy(h.marker[len(markerEscape):], src.Take(markerSize-len(markerEscape)))
+	return h, src.Err
 }
 
 func (h *header) appendTo(dst []byte) []byte {

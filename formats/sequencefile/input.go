@@ -10,6 +10,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -21,7 +22,7 @@ type Input struct{}
 
 // Splits implements [formats.InputFormat]. As in Hadoop, the split size is at least 102400 bytes.
 func (Input) Splits(ctx context.Context, in formats.Input, file formats.FileInfo) ([]formats.Split, error) {
-	return formats.Cut(ctx, in, file, syncInterval)
+	return content.Cut(ctx, in, file, syncInterval)
 }
 
 // Open implements [formats.InputFormat].
@@ -30,14 +31,8 @@ func (Input) Open(ctx context.Context, in formats.Input, split formats.Split) (f
 	if err != nil {
 		return nil, err
 	}
-	r := &reader{
-		src:   source{ctx: ctx, fs: in.FS, path: split.Path, size: split.FileSize},
-		start: split.Start, end: split.Start + split.Length, maxRecord: limit,
-	}
-	if split.FileSize == 0 {
-		return r, nil
-	}
-	if err := r.readHeader(); err != nil {
+	r := &reader{start: split.Start, end: content.EndOf(split), maxRecord: limit}
+	if err := r.readHeader(ctx, in.FS, split); err != nil {
 		_ = r.Close()
 		return nil, err
 	}
@@ -45,7 +40,7 @@ func (Input) Open(ctx context.Context, in formats.Input, split formats.Split) (f
 }
 
 type reader struct {
-	src        source // Its err, which may be io.EOF, ends the reading.
+	src        content.Cursor // Its Err, which may be io.EOF, ends the reading.
 	start, end int64
 	maxRecord  int
 
@@ -67,19 +62,23 @@ type block struct {
 
 type column struct{ sizes, data []byte }
 
-func (r *reader) readHeader() (err error) {
+func (r *reader) readHeader(ctx context.Context, files formats.FileSystem, split formats.Split) (err error) {
+	if err := r.src.Open(ctx, files, split); err != nil || r.src.AtEnd() {
+		return r.src.Err
+	}
 	if r.header, err = readHeader(&r.src); err != nil {
 		return err
 	}
-	if r.key, r.value, err = r.header.encodings(); err == nil && r.header.compressed {
+	r.key, r.value, err = r.header.encodings()
+	if err == nil && r.header.compressed {
 		r.codec, err = codec.ByName(r.header.codecClass)
 	}
 	switch {
 	case err != nil:
-		return r.src.fail(0, "%w", err)
+		return r.src.Fail(0, "%w", err)
 	case r.header.inBlocks && !r.header.compressed:
-		return r.src.fail(0, "the header is damaged: it has blocks but no codec")
-	case r.src.remaining() == 0 && r.key == unknown && r.value == unknown:
+		return r.src.Fail(0, "the header is damaged: it has blocks but no codec")
+	case r.key == unknown && r.value == unknown && r.src.AtEnd():
 		r.key, r.value = serde.Encoding{}, serde.Encoding{}
 	}
 	return nil
@@ -91,8 +90,8 @@ func (r *reader) Offset() int64 { return r.offset }
 
 func (r *reader) Close() error {
 	r.block.records = 0
-	_ = r.src.stop(fs.ErrClosed)
-	return r.src.close()
+	_ = r.src.Stop(fs.ErrClosed)
+	return r.src.Close()
 }
 
 func (r *reader) NextKeyValue() (key, value []byte, err error) {
@@ -107,25 +106,24 @@ func (r *reader) NextKeyValue() (key, value []byte, err error) {
 }
 
 func (r *reader) seekFirst() {
-	owned := r.src.offset < r.end
-	if r.start > r.src.offset {
-		r.src.skipTo(r.start)
-		owned = r.src.find(r.header.marker[:], r.end)
+	owned := r.src.Offset < r.end
+	if r.start > r.src.Offset {
+		owned = r.src.Find(r.header.marker[:], r.start, r.end)
 	}
 	if !owned {
-		_ = r.src.stop(io.EOF)
+		_ = r.src.Stop(io.EOF)
 	}
 }
 
 // passMarker reads a marker, and ends the split if it belongs to a later one. Checking that marker
 // too matters: the later split would search past a damaged one and so drop its records.
 func (r *reader) passMarker() error {
-	at := r.src.offset
-	if !bytes.Equal(r.src.take(markerSize), r.header.marker[:]) {
-		return r.src.fail(at, "the file is damaged: the sync marker here does not match the header's")
+	at := r.src.Offset
+	if !bytes.Equal(r.src.Take(markerSize), r.header.marker[:]) {
+		return r.src.Fail(at, "the file is damaged: the sync marker here does not match the header's")
 	}
 	if at >= r.end {
-		return r.src.stop(io.EOF)
+		return r.src.Stop(io.EOF)
 	}
 	return nil
 }
@@ -134,37 +132,43 @@ func (r *reader) nextRecord() (key, value []byte, err error) {
 	const prefixSize = 8
 	src := &r.src
 	for {
-		if len(src.unread) < prefixSize && (src.remaining() == 0 || !src.fill(prefixSize)) {
-			return nil, nil, src.stop(io.EOF)
+		if len(src.Unread) < prefixSize {
+			if src.AtEnd() {
+				return nil, nil, src.Stop(io.EOF)
+			}
+			if err := src.Fill(prefixSize); err != nil {
+				return nil, nil, err
+			}
 		}
-		if string(src.unread[:len(markerEscape)]) != markerEscape {
+		if string(src.Unread[:len(markerEscape)]) != markerEscape {
 			break
 		}
 		if err := r.passMarker(); err != nil {
 			return nil, nil, err
 		}
 	}
-	r.offset = src.offset
-	size, keySize := int(int32(binary.BigEndian.Uint32(src.unread))), int(int32(binary.BigEndian.Uint32(src.unread[4:])))
+	r.offset = src.Offset
+	size, keySize := int(int32(binary.BigEndian.Uint32(src.Unread))), int(int32(binary.BigEndian.Uint32(src.Unread[4:])))
 	if keySize < 0 || keySize > size {
-		return nil, nil, src.fail(r.offset, "the file is damaged: a record of %d bytes claims a key of %d", size, keySize)
+		return nil, nil, src.Fail(r.offset, "the file is damaged: a record of %d bytes claims a key of %d", size, keySize)
 	}
 	if size > r.maxRecord && (r.codec == nil || keySize > r.maxRecord || size > storedLimit(r.maxRecord)) {
 		return nil, nil, r.recordTooLarge()
 	}
-	record := src.take(prefixSize + size)
+	record := src.Take(prefixSize + size)
 	if record == nil {
-		return nil, nil, src.err
+		return nil, nil, src.Err
 	}
 	key, value = record[prefixSize:prefixSize+keySize:prefixSize+keySize], record[prefixSize+keySize:]
 	if r.codec == nil {
 		return key, value, nil
 	}
-	switch r.plain, err = r.codec.Decompress(r.plain[:0], value, r.maxRecord-keySize); {
+	r.plain, err = r.codec.Decompress(r.plain[:0], value, r.maxRecord-keySize)
+	switch {
 	case errors.Is(err, codec.ErrTooLarge):
 		return nil, nil, r.recordTooLarge()
 	case err != nil:
-		return nil, nil, src.fail(r.offset, "%w", err)
+		return nil, nil, src.Fail(r.offset, "%w", err)
 	}
 	return key, r.plain, nil
 }
@@ -173,7 +177,7 @@ func (r *reader) nextRecord() (key, value []byte, err error) {
 func storedLimit(plainBytes int) int { return plainBytes + plainBytes/4 + 1024 }
 
 func (r *reader) recordTooLarge() error {
-	return r.src.fail(r.offset, "a record is damaged, or over the limit of %d bytes (howdah.record.max.bytes)", r.maxRecord)
+	return r.src.Fail(r.offset, "a record is damaged, or over the limit of %d bytes (howdah.record.max.bytes)", r.maxRecord)
 }
 
 func (r *reader) nextInBlock() (key, value []byte, err error) {
@@ -207,7 +211,7 @@ func (c *column) next() (item []byte, ok bool) {
 }
 
 func (r *reader) blockDisagrees() error {
-	return r.src.fail(r.offset, "the block is damaged: its count, sizes and data disagree")
+	return r.src.Fail(r.offset, "the block is damaged: its count, sizes and data disagree")
 }
 
 func (r *reader) readBlock() error {
@@ -215,15 +219,15 @@ func (r *reader) readBlock() error {
 	if b.size() > 0 {
 		return r.blockDisagrees()
 	}
-	if src.err != nil || src.remaining() == 0 {
-		return src.stop(io.EOF)
+	if src.AtEnd() {
+		return src.Stop(io.EOF)
 	}
-	at := src.offset
+	at := src.Offset
 	if err := r.passMarker(); err != nil {
 		return err
 	}
 	r.offset = at
-	records := src.vint()
+	records := src.Varint(writable.VLong)
 	var ends [4]int
 	r.plain = r.plain[:0]
 	for i := range ends {
@@ -247,18 +251,18 @@ func (r *reader) readBlock() error {
 func (r *reader) readPart() error {
 	limit := r.maxRecord + blockAllowance
 	err := codec.ErrTooLarge
-	if size := r.src.vint(); uint64(size) <= uint64(storedLimit(limit)) {
-		stored := r.src.take(int(size))
-		if r.src.err != nil {
-			return r.src.err
+	if size := r.src.Varint(writable.VLong); uint64(size) <= uint64(storedLimit(limit)) {
+		stored := r.src.Take(int(size))
+		if r.src.Err != nil {
+			return r.src.Err
 		}
 		r.plain, err = r.codec.Decompress(r.plain, stored, limit-len(r.plain))
 	}
 	switch {
 	case errors.Is(err, codec.ErrTooLarge):
-		return r.src.fail(r.offset, "a block is damaged, or over the limit of %d bytes (howdah.record.max.bytes and %d MiB more)", limit, blockAllowance>>20)
+		return r.src.Fail(r.offset, "a block is damaged, or over the limit of %d bytes (howdah.record.max.bytes and %d MiB more)", limit, blockAllowance>>20)
 	case err != nil:
-		return r.src.fail(r.offset, "%w", err)
+		return r.src.Fail(r.offset, "%w", err)
 	}
 	return nil
 }

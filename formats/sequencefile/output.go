@@ -139,7 +139,8 @@ func (w *recordWriter) Write(key, value []byte) error {
 	}
 	size := len(w.buffer) - start
 	binary.BigEndian.PutUint32(w.buffer[start:], uint32(size-8))
-	if w.sinceMarker += size; len(w.buffer) >= usualBufferBytes {
+	w.sinceMarker += size
+	if len(w.buffer) >= writeBufferBytes {
 		return w.flush()
 	}
 	return nil

@@ -21,7 +21,7 @@ func (r *lineReader) ordinaryText() []byte {
 	if r.stop != nil || len(r.delimiter) > 0 || position == 0 || r.cr < r.head || r.skipLength < ample || r.maxRecord < ample {
 		return nil
 	}
-	return r.buf[r.head:][:max(0, min(int64(r.cr-r.head), r.content.end-position))]
+	return r.buf[r.head:][:max(0, min(int64(r.cr-r.head), r.source.end-position))]
 }
 
 // passOrdinary moves past that many bytes of whole lines, of which the last starts at the given one.

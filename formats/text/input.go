@@ -1,5 +1,5 @@
 // Package text reads and writes lines, as Hadoop's TextInputFormat, KeyValueTextInputFormat and
-// TextOutputFormat do. A file's suffix chooses its codec.
+// TextOutputFormat do. A file's first bytes, or else its suffix, choose its codec.
 //
 //	| UTF-8 byte order mark? | line | ending | line | ending | ... | line | ending? |
 //
@@ -13,11 +13,11 @@ import (
 	"bytes"
 	"context"
 	"encoding/binary"
-	"fmt"
 	"unicode/utf8"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -26,19 +26,13 @@ import (
 // offset is, as in Hadoop, the split's start plus the decompressed bytes before the line in the split.
 //
 // Lines of mapreduce.input.linerecordreader.line.maxlength bytes or more, ending included, are
-// skipped. A file that starts with the byte order mark of UTF-16 or UTF-32 is refused.
+// skipped. A file with the byte order mark of UTF-16 or UTF-32, or in the encoding that
+// howdah.input.encoding names, is turned into UTF-8, whose bytes the offsets then count.
 type Input struct{}
 
-// Splits cuts plain and bzip2 files by size, and leaves other compressed files whole.
+// Splits cuts plain and .bz2 files in UTF-8 by size, and leaves others whole.
 func (Input) Splits(ctx context.Context, in formats.Input, file formats.FileInfo) ([]formats.Split, error) {
-	c, err := codec.BySuffix(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	if c == nil || isBzip2(c) {
-		return formats.Cut(ctx, in, file, 1)
-	}
-	return formats.Whole(ctx, in, file)
+	return content.CutText(ctx, in, file, func(r *content.Reader) bool { return canCut(file.Path, r) })
 }
 
 // Open starts to read a split.
@@ -104,11 +98,10 @@ func (KeyValueInput) Splits(ctx context.Context, in formats.Input, file formats.
 // Open starts to read a split.
 func (KeyValueInput) Open(ctx context.Context, in formats.Input, split formats.Split) (formats.RecordReader, error) {
 	r := &keyValueReader{separator: '\t'}
-	const key = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
-	if setting := in.Settings[key]; setting != "" {
-		first, _ := utf8.DecodeRuneInString(setting)
+	if separator := setting.KeySeparator.Exact(in.Settings); separator != "" {
+		first, _ := utf8.DecodeRuneInString(separator)
 		if first > 0xff {
-			return nil, fmt.Errorf("setting %s is %q: want one ASCII or Latin-1 character", key, setting)
+			return nil, setting.KeySeparator.Refuse(in.Settings, "one ASCII or Latin-1 character")
 		}
 		r.separator = byte(first)
 	}

@@ -18,9 +18,12 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/formats/internal/formattest"
+	"github.com/howdah/howdah/internal/data/content"
 )
 
 const (
+	delimiterKey = "textinputformat.record.delimiter"
+	maxLengthKey = "mapreduce.input.linerecordreader.line.maxlength"
 	maxRecordKey = "howdah.record.max.bytes"
 	separatorKey = "mapreduce.input.keyvaluelinerecordreader.key.value.separator"
 )
@@ -130,15 +133,57 @@ func cutAt(offset int64) []int64 {
 	return []int64{offset}
 }
 
-func TestWideEncodingsAreRefusedByOpen(t *testing.T) {
-	for text, encoding := range map[string]string{
-		"\xff\xfea\x00": "UTF-16LE", "\xfe\xff": "UTF-16BE", "\xff\xfe\x00\x00": "UTF-32LE", "\x00\x00\xfe\xff": "UTF-32BE",
+func TestEncodedTextGivesTheSameLinesAtEverySplitSize(t *testing.T) {
+	want := []string{"é", "b"}
+	for _, c := range []struct{ stored, encoding string }{
+		{"\xff\xfe\xe9\x00\n\x00b\x00", ""}, {"\xfe\xff\x00\xe9\x00\n\x00b", "latin1"},
+		{"\xff\xfe\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b\x00\x00\x00", ""}, {"\x00\x00\xfe\xff\x00\x00\x00\xe9\x00\x00\x00\n\x00\x00\x00b", ""},
+		{"\xe9\x00\n\x00b\x00", "UTF-16LE"}, {"\xe9\nb", "latin1"}, {"é\nb", "utf8"}, {utf8Mark + "é\nb", "cp1252"},
 	} {
 		for _, path := range everyCodec {
-			data := compress(t, path, text)
-			in := formats.Input{FS: formattest.Files{path: data}}
-			_, err := KeyValueInput{}.Open(t.Context(), in, formattest.SplitsAt(path, int64(len(data)))[0])
-			_ = wantDataError(t, err, path, encoding)
+			for _, size := range []int64{1, 3, 1000} {
+				in := formats.Input{FS: formattest.Files{path: compress(t, path, c.stored)}, Settings: formattest.SplitEvery(size)}
+				in.Settings["howdah.input.encoding"] = c.encoding
+				records, err := formattest.ReadFile(t.Context(), Input{}, in, path)
+				if err != nil || !slices.EqualFunc(records, want, func(r formattest.Record, text string) bool { return r.Value[1:] == text }) {
+					t.Errorf("%q in %s, splits of %d: got %#v, %v", c.stored, path, size, records, err)
+				}
+			}
+		}
+	}
+}
+
+func TestMagicOverridesTheSuffix(t *testing.T) {
+	for _, stored := range []string{"/f.gz", "/f.bz2", "/f.zst"} {
+		for _, path := range append([]string{"/f.zip"}, everyCodec...) {
+			for _, size := range []int64{1, 1000} {
+				in := formats.Input{FS: formattest.Files{path: compress(t, stored, "a\n", "b\n")}, Settings: formattest.SplitEvery(size)}
+				if records, err := formattest.ReadFile(t.Context(), Input{}, in, path); err != nil || len(records) != 2 || records[1].Value != "\x01b" {
+					t.Errorf("%s named %s, splits of %d: got %#v, %v", stored, path, size, records, err)
+				}
+			}
+		}
+	}
+}
+
+func TestWhatCannotBeLinesIsRefused(t *testing.T) {
+	zipped := compress(t, "/f.gz", "some\nlines\n")
+	for words, c := range map[string]struct {
+		stored   []byte
+		encoding string
+		cuts     []int64
+	}{
+		"/f is compressed with xz, which is not supported": {stored: []byte("\xfd7zXZ\x00\x00")},
+		"compressed twice":                 {stored: compress(t, "/f.zst", string(zipped))},
+		"since it is compressed with gzip": {stored: zipped, cuts: []int64{5}},
+		"since it is not in UTF-8":         {stored: []byte("\xff\xfea\x00"), cuts: []int64{2}},
+		`encoding is "klingon"`:            {stored: []byte("a"), encoding: "klingon"},
+		`encoding is "iso-2022-kr"`:        {stored: []byte("a"), encoding: "iso-2022-kr"},
+	} {
+		in := formats.Input{FS: formattest.Files{"/f": c.stored}, Settings: formats.Settings{"howdah.input.encoding": c.encoding}}
+		_, err := formattest.ReadSplits(t.Context(), Input{}, in, formattest.SplitsAt("/f", int64(len(c.stored)), c.cuts...))
+		if err == nil || !strings.Contains(err.Error(), words) {
+			t.Errorf("got %v, want %q", err, words)
 		}
 	}
 }
@@ -212,7 +257,7 @@ func TestRecordOverTheLimitIsRefusedAtOnce(t *testing.T) {
 
 func TestSplitWithinALineReadsOnlyItself(t *testing.T) {
 	r, source := openEndless(t, nil, formats.Split{Path: "/f", Start: 5, Length: 1 << 20, FileSize: 1 << 40})
-	if _, _, err := r.NextKeyValue(); !isEnd(err) || source.read > 1<<20+readBufferSize {
+	if _, _, err := r.NextKeyValue(); !content.IsEnd(err) || source.read > 1<<20+readBufferSize {
 		t.Errorf("got %v after %d bytes", err, source.read)
 	}
 }
@@ -223,7 +268,7 @@ func TestSkippedLineTakesNoMemory(t *testing.T) {
 	runtime.ReadMemStats(&before)
 	_, _, err := r.NextKeyValue()
 	runtime.ReadMemStats(&after)
-	if used := after.TotalAlloc - before.TotalAlloc; !isEnd(err) || used > 1<<20 {
+	if used := after.TotalAlloc - before.TotalAlloc; !content.IsEnd(err) || used > 1<<20 {
 		t.Errorf("got %v after allocating %d bytes", err, used)
 	}
 }
@@ -318,9 +363,11 @@ func TestCancelStopsReading(t *testing.T) {
 }
 
 func TestOnlyPlainAndBzip2FilesSplit(t *testing.T) {
-	in := formats.Input{FS: formattest.Files{}, Settings: formattest.SplitEvery(10)}
+	files := formattest.Files{"/f.lzo": make([]byte, 30)}
+	in := formats.Input{FS: files, Settings: formattest.SplitEvery(10)}
 	got := map[string]int{}
 	for _, path := range everyCodec {
+		files[path] = compress(t, path, "the first of several lines\n", "and the second\n")
 		splits, err := KeyValueInput{}.Splits(t.Context(), in, formats.FileInfo{Path: path, Size: 30})
 		if err != nil {
 			t.Fatal(err)
@@ -331,7 +378,7 @@ func TestOnlyPlainAndBzip2FilesSplit(t *testing.T) {
 	if !reflect.DeepEqual(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}
-	if _, err := (Input{}).Splits(t.Context(), in, formats.FileInfo{Path: "/f.lzo"}); err == nil || !strings.Contains(err.Error(), "LZO") {
+	if _, err := (Input{}).Splits(t.Context(), in, formats.FileInfo{Path: "/f.lzo", Size: 30}); err == nil || !strings.Contains(err.Error(), "LZO") {
 		t.Errorf("LZO: got %v", err)
 	}
 	if _, err := readLines(t, Input{}, nil, "/f.gz", compress(t, "/f.gz", "a"), 5); err == nil || !strings.Contains(err.Error(), "in parts") {
@@ -377,7 +424,7 @@ func BenchmarkRead(b *testing.B) {
 				for err == nil {
 					_, _, err = r.NextKeyValue()
 				}
-				if !isEnd(err) {
+				if !content.IsEnd(err) {
 					b.Fatal(err)
 				}
 				r.Close()

@@ -10,14 +10,13 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/content"
 )
 
 const (
-	delimiterKey = "textinputformat.record.delimiter"
-	maxLengthKey = "mapreduce.input.linerecordreader.line.maxlength"
-
 	readBufferSize = 256 << 10
-	utf8Mark       = "\xef\xbb\xbf"
+	utf8Mark       = content.UTF8Mark
 	// never is a position or length that no file reaches.
 	never = math.MaxInt64
 )
@@ -27,8 +26,8 @@ var readBuffers = sync.Pool{New: func() any { return new([readBufferSize]byte) }
 // A lineReader reads the lines that belong to one split.
 type lineReader struct {
 	scanner
-	content content
-	pooled  *[readBufferSize]byte
+	source source
+	pooled *[readBufferSize]byte
 	// readSize is the most that one read asks for.
 	readSize int
 
@@ -45,11 +44,11 @@ type lineReader struct {
 }
 
 func (r *lineReader) open(ctx context.Context, in formats.Input, split formats.Split, bufferSize int) (err error) {
-	r.delimiter = []byte(in.Settings[delimiterKey])
+	r.delimiter = []byte(setting.LineDelimiter.Exact(in.Settings))
 	if r.maxRecord, err = in.Settings.MaxRecordBytes(); err != nil {
 		return err
 	}
-	if r.skipLength, err = in.Settings.Int(maxLengthKey, never, 1, never); err != nil {
+	if r.skipLength, err = setting.MaxLineLength.Get(in.Settings); err != nil {
 		return err
 	}
 	if r.skipLength >= math.MaxInt32 { // Hadoop's way to say that there is no limit.
@@ -59,9 +58,9 @@ func (r *lineReader) open(ctx context.Context, in formats.Input, split formats.S
 	r.buf, r.readSize = r.pooled[:0:min(readBufferSize, headroom+bufferSize)], bufferSize
 	r.offset, r.owner = split.Start, -1
 	if split.Start == 0 {
-		err = r.openFirst(ctx, in.FS, split)
+		err = r.openFirst(ctx, in, split)
 	} else {
-		err = r.openLater(ctx, in.FS, split)
+		err = r.openLater(ctx, in, split)
 	}
 	if err != nil {
 		_ = r.Close()
@@ -69,33 +68,21 @@ func (r *lineReader) open(ctx context.Context, in formats.Input, split formats.S
 	return err
 }
 
-func (r *lineReader) openAt(ctx context.Context, files formats.FileSystem, split formats.Split, from int64) error {
-	if err := r.content.close(); err != nil {
+func (r *lineReader) openAt(ctx context.Context, in formats.Input, split formats.Split, from int64) error {
+	if err := r.source.close(); err != nil {
 		return err
 	}
-	r.reset(&r.content)
-	return r.content.open(ctx, files, split, from)
+	r.reset(&r.source)
+	return r.source.open(ctx, in, split, from)
 }
 
-var wideMarks = []struct{ mark, encoding string }{
-	{"\xff\xfe\x00\x00", "UTF-32LE"}, {"\x00\x00\xfe\xff", "UTF-32BE"}, {"\xff\xfe", "UTF-16LE"}, {"\xfe\xff", "UTF-16BE"},
-}
-
-func (r *lineReader) openFirst(ctx context.Context, files formats.FileSystem, split formats.Split) error {
-	if err := r.openAt(ctx, files, split, 0); err != nil {
+// openFirst finds out early if the file does not even start as its codec's do.
+func (r *lineReader) openFirst(ctx context.Context, in formats.Input, split formats.Split) error {
+	if err := r.openAt(ctx, in, split, 0); err != nil {
 		return err
 	}
-	start, err := r.peek(4)
-	if err != nil {
-		return err
-	}
-	for _, wide := range wideMarks {
-		if bytes.HasPrefix(start, []byte(wide.mark)) {
-			return &formats.DataError{Path: split.Path, Err: fmt.Errorf(
-				"the file starts with the byte order mark of %[1]s: convert it to UTF-8, as with iconv -f %[1]s -t UTF-8", wide.encoding)}
-		}
-	}
-	return nil
+	_, err := r.peek(1)
+	return err
 }
 
 // openLater moves to the first line of a split that does not start the file.
@@ -103,23 +90,24 @@ func (r *lineReader) openFirst(ctx context.Context, files formats.FileSystem, sp
 // Where a delimiter can overlap itself, which occurrences count depends on what came before. So
 // reading starts early, and earlier still if need be, at a place that no occurrence straddles. From
 // there a search finds just what it would from the start of the file.
-func (r *lineReader) openLater(ctx context.Context, files formats.FileSystem, split formats.Split) error {
+func (r *lineReader) openLater(ctx context.Context, in formats.Input, split formats.Split) error {
 	var lookBack int64
 	if overlapsItself(r.delimiter) {
 		lookBack = int64(r.readSize)
 	}
 	for settled := false; !settled; lookBack *= 4 {
 		from := max(0, split.Start-lookBack)
-		err := r.openAt(ctx, files, split, from)
-		if settled = lookBack == 0 || from == 0; !settled && err == nil {
+		err := r.openAt(ctx, in, split, from)
+		settled = lookBack == 0 || from == 0
+		if !settled && err == nil {
 			settled, err = r.skipStraddlers()
 		}
 		if err != nil {
 			return err
 		}
 	}
-	for r.owner < r.content.begin {
-		if err := r.skipLine(true); isEnd(err) {
+	for r.owner < r.source.begin {
+		if err := r.skipLine(true); content.IsEnd(err) {
 			r.stop = err
 			break
 		} else if err != nil {
@@ -135,7 +123,7 @@ func (r *lineReader) skipStraddlers() (bool, error) {
 	reach := len(r.delimiter) - 1
 	for {
 		around, err := r.peek(2 * reach)
-		if err != nil || r.position(r.head+reach) > r.content.begin {
+		if err != nil || r.position(r.head+reach) > r.source.begin {
 			return false, err
 		}
 		i := bytes.Index(around, r.delimiter)
@@ -164,7 +152,8 @@ func (r *lineReader) skipLine(withinSplit bool) error {
 			r.pass(at, after)
 			return nil
 		}
-		if r.head = at; withinSplit && r.position(at) >= r.content.end {
+		r.head = at
+		if withinSplit && r.position(at) >= r.source.end {
 			return io.EOF
 		}
 		if err := r.fill(r.readSize); err != nil {
@@ -177,14 +166,15 @@ func (r *lineReader) skipLine(withinSplit bool) error {
 // next returns the bounds in buf of the next line, with at least headroom free bytes before it.
 func (r *lineReader) next() (start, end int, err error) {
 	for r.stop == nil {
-		if r.owner >= r.content.end {
+		if r.owner >= r.source.end {
 			return 0, 0, io.EOF
 		}
 		position := r.position(r.head)
 		r.offset = r.keyOf(r.head)
 		end, after := r.find(r.head)
 		if after < 0 {
-			if end, after, r.stop = r.readRest(end); after < 0 {
+			end, after, r.stop = r.readRest(end)
+			if after < 0 {
 				continue
 			}
 		}
@@ -202,7 +192,7 @@ func (r *lineReader) next() (start, end int, err error) {
 
 // keyOf returns the offset of the line that starts at an index.
 func (r *lineReader) keyOf(index int) int64 {
-	return r.content.split.Start + r.position(index) - r.content.begin
+	return r.source.split.Start + r.position(index) - r.source.begin
 }
 
 // readRest goes on with a search that ran out of buffer at index from. It returns what find would,
@@ -213,12 +203,13 @@ func (r *lineReader) readRest(from int) (at, after int, err error) {
 		if int64(length-len(utf8Mark)) > min(r.skipLength, int64(r.maxRecord)) {
 			return 0, -1, r.dropLongLine()
 		}
-		if err := r.fill(r.readSize); isEnd(err) {
+		if err := r.fill(r.readSize); content.IsEnd(err) {
 			return len(r.buf), len(r.buf), err
 		} else if err != nil {
 			return 0, -1, err
 		}
-		if from, after = r.find(r.head + length); after >= 0 {
+		from, after = r.find(r.head + length)
+		if after >= 0 {
 			return from, after, nil
 		}
 	}
@@ -232,7 +223,7 @@ func (r *lineReader) dropLongLine() error {
 	}
 	start := r.position(r.head)
 	err := r.skipLine(false)
-	if (err == nil || isEnd(err)) && r.position(r.head)-start < r.skipLength {
+	if (err == nil || content.IsEnd(err)) && r.position(r.head)-start < r.skipLength {
 		return r.refuse()
 	}
 	return err
@@ -240,9 +231,9 @@ func (r *lineReader) dropLongLine() error {
 
 // refuse ends the split at the latest line, which is over the limit for a record.
 func (r *lineReader) refuse() error {
-	r.stop = &formats.DataError{Path: r.content.split.Path, Offset: r.offset, Err: fmt.Errorf(
+	r.stop = &formats.DataError{Path: r.source.split.Path, Offset: r.offset, Err: fmt.Errorf(
 		"a line is over the limit of %d bytes for a record: raise howdah.record.max.bytes, or set %s to skip long lines",
-		r.maxRecord, maxLengthKey)}
+		r.maxRecord, setting.MaxLineLength)}
 	return r.stop
 }
 
@@ -253,5 +244,5 @@ func (r *lineReader) Close() error {
 		readBuffers.Put(r.pooled)
 	}
 	r.pooled, r.buf, r.stop = nil, nil, fs.ErrClosed
-	return r.content.close()
+	return r.source.close()
 }

@@ -100,7 +100,8 @@ func (w *lineWriter) Write(key, value []byte) error {
 func (w *lineWriter) spill(part []byte) {
 	for len(part) > 0 && w.err == nil {
 		n := min(len(part), cap(w.buf)-len(w.buf))
-		if w.buf, part = append(w.buf, part[:n]...), part[n:]; len(w.buf) == cap(w.buf) {
+		w.buf, part = append(w.buf, part[:n]...), part[n:]
+		if len(w.buf) == cap(w.buf) {
 			w.flush()
 		}
 	}

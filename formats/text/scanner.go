@@ -3,6 +3,8 @@ package text
 import (
 	"bytes"
 	"io"
+
+	"github.com/howdah/howdah/internal/data/content"
 )
 
 const (
@@ -57,10 +59,11 @@ func (s *scanner) find(from int) (at, after int) {
 	if i := bytes.IndexByte(buf[from:s.cr], '\n'); i >= 0 {
 		return from + i, from + i + 1
 	}
-	switch after = s.cr + 1; {
+	after = s.cr + 1
+	switch {
 	case after < len(buf) && buf[after] == '\n':
 		return s.cr, after + 1
-	case after < len(buf) || after == len(buf) && isEnd(s.err):
+	case after < len(buf) || after == len(buf) && content.IsEnd(s.err):
 		return s.cr, after
 	default:
 		return s.cr, -1
@@ -91,7 +94,7 @@ func (s *scanner) fill(size int) error {
 func (s *scanner) peek(n int) ([]byte, error) {
 	const readAhead = 4096
 	for len(s.buf)-s.head < n {
-		if err := s.fill(n + readAhead); isEnd(err) {
+		if err := s.fill(n + readAhead); content.IsEnd(err) {
 			return s.buf[s.head:], nil
 		} else if err != nil {
 			return nil, err

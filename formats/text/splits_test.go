@@ -11,6 +11,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/internal/formattest"
+	"github.com/howdah/howdah/internal/data/content"
 )
 
 // modelLines cuts text in the plainest way. It also returns, for each line, the offset of the byte
@@ -185,10 +186,9 @@ func FuzzSplits(f *testing.F) {
 	f.Add("1234567890\r\n12\r\n345", "", uint8(200), uint8(3), uint8(10))
 	f.Add(utf8Mark+"a+++++b++", "++", uint8(4), uint8(0), uint8(1))
 	f.Fuzz(func(t *testing.T, text, delimiter string, maxLength, size, step uint8) {
-		for _, wide := range wideMarks {
-			if strings.HasPrefix(text, wide.mark) {
-				t.Skip("UTF-16 and UTF-32 are refused, so there are no lines to compare")
-			}
+		r, err := content.OpenText(t.Context(), formats.Input{FS: formattest.Files{"/f": []byte(text)}}, "/f", int64(len(text)))
+		if err != nil || !r.IsVerbatim() {
+			t.Skip("it starts as a compressed or encoded file does")
 		}
 		checkSplits(t, text, delimiter, int(maxLength)+1, smallBuffer(size)+1, cutsEvery(int(step)+1, len(text))...)
 	})

@@ -89,7 +89,8 @@ func (d *blockDecoder) readTables(in *bitReader, symbolCount int) error {
 	for range in.read(15) {
 		rank := 0
 		for in.read(1) == 1 {
-			if rank++; rank == tableCount {
+			rank++
+			if rank == tableCount {
 				return errors.New("a block selects a Huffman table that it lacks")
 			}
 		}
@@ -126,7 +127,8 @@ func (d *blockDecoder) readSymbols(in *bitReader, recent *[256]byte, last int) e
 				return errors.New("a block holds an invalid Huffman code")
 			}
 			if symbol < 2 {
-				if repeats += (symbol + 1) << digit; len(packed)+repeats > maxBlockBytes {
+				repeats += (symbol + 1) << digit
+				if len(packed)+repeats > maxBlockBytes {
 					return errBlockTooLong
 				}
 				digit++

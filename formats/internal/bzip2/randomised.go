@@ -5,7 +5,8 @@ package bzip2
 func derandomise(data []byte) {
 	at := -2
 	for i := 0; ; i++ {
-		if at += int(flipDistances[i%len(flipDistances)]); at >= len(data) {
+		at += int(flipDistances[i%len(flipDistances)])
+		if at >= len(data) {
 			return
 		}
 		data[at] ^= 1

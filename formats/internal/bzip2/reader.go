@@ -61,7 +61,8 @@ func (r *Reader) Find(src io.Reader, offset, limit int64) {
 	r.reset(src, offset)
 	for range maxFalseMagics {
 		if !r.skipToMagic(limit) {
-			if r.err = r.in.err; r.err == nil || r.in.position()/8 >= limit {
+			r.err = r.in.err
+			if r.err == nil || r.in.position()/8 >= limit {
 				r.err = io.EOF
 			}
 			return

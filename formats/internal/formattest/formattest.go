@@ -120,7 +120,8 @@ func ReadSplits(ctx context.Context, format formats.InputFormat, in formats.Inpu
 	var all []Record
 	for _, split := range splits {
 		records, err := ReadSplit(ctx, format, in, split)
-		if all = append(all, records...); err != nil {
+		all = append(all, records...)
+		if err != nil {
 			return all, err
 		}
 	}

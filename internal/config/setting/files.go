@@ -4,10 +4,13 @@ import "math"
 
 // Input.
 var (
-	Recursive     = input.flag("mapreduce.input.fileinputformat.input.dir.recursive", false, "Reads the folders within a folder", was("mapred.input.dir.recursive"))
+	Recursive     = input.flag("mapreduce.input.fileinputformat.input.dir.recursive", false, "Reads the folders within a folder, as `--recursive` does", was("mapred.input.dir.recursive"))
 	IgnoreSubdirs = input.flag("mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs", false, "Passes over them")
 	MaxSplitSize  = input.whole("mapreduce.input.fileinputformat.split.maxsize", math.MaxInt64, 1, math.MaxInt64, "Makes splits smaller than a block", byDefault("no limit"), was("mapred.max.split.size"))
 	MinSplitSize  = input.whole("mapreduce.input.fileinputformat.split.minsize", 0, 0, math.MaxInt64, "Makes them larger", was("mapred.min.split.size"))
+	RawTableFiles = input.flag("howdah.input.raw.table.files", false, "Reads the files of a Delta, Iceberg, Hudi or Hive ACID table, deleted rows and all")
+	SkipDamaged   = input.flag("howdah.input.skip.damaged.files", false, "Leaves out the whole of each [damaged file](formats.md#damage-and-limits)")
+	InputEncoding = input.text("howdah.input.encoding", "utf-8", "What `--input-encoding` sets")
 	LineDelimiter = input.text("textinputformat.record.delimiter", "", "Another ending for lines")
 	MaxLineLength = input.whole("mapreduce.input.linerecordreader.line.maxlength", math.MaxInt64, 1, math.MaxInt64, "Skips lines of this many bytes or more", byDefault("no limit"), was("mapred.linerecordreader.maxlength"))
 	KeySeparator  = input.text("mapreduce.input.keyvaluelinerecordreader.key.value.separator", "\t", "One Latin-1 character, for the format `kv`", byDefault("tab"), was("key.value.separator.in.input.line"))

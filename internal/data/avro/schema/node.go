@@ -191,8 +191,11 @@ func SplitName(full string) (namespace, name string) {
 }
 
 func qualify(namespace, name string) string {
-	if namespace == "" || strings.Contains(name, ".") {
-		return strings.TrimPrefix(name, ".")
+	switch dot := strings.LastIndexByte(name, '.'); {
+	case dot == 0: // The namespace is empty. One that only starts with a dot, as Spark writes, keeps it.
+		return name[1:]
+	case dot > 0 || namespace == "":
+		return name
 	}
 	return namespace + "." + name
 }

@@ -61,7 +61,7 @@ func (o *outliner) reference(name, namespace string, depth int) (any, error) {
 	if isPrimitive(name) {
 		return name, nil
 	}
-	for _, full := range []string{qualify(namespace, name), qualify("", name)} {
+	for _, full := range []string{qualify(namespace, name), strings.TrimPrefix(name, ".")} {
 		if o.defined[full] {
 			return escape(full), nil
 		}
@@ -116,6 +116,9 @@ func (o *outliner) declaration(body Attributes, namespace string, depth int) (an
 		return object{"type": kind, member: items, attributesProperty: o.keep(body, "type", member)}, err
 	}
 	name := definedName(body, namespace)
+	if given, ok := body["name"].(string); ok && given == "" && kind == "record" && o.library == nil {
+		name = "Record" + strconv.Itoa(len(o.defined)) // Polars gives a file's record an empty name.
+	}
 	if _, short := SplitName(name); short == "" || isPrimitive(name) {
 		return nil, fmt.Errorf("a type of kind %s needs a name of its own", kind)
 	}

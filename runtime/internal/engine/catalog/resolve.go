@@ -8,32 +8,35 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/internal/data/magic"
 )
 
 const magicSize = 4
 
 // Resolve returns the name of the format to read a file with, where the job or its user asked for
-// wanted. It looks at the file's first bytes, so that no container is ever read as lines.
+// wanted. It looks at the file's first bytes, after decompression, so that no container is ever read as lines.
 func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, wanted string) (string, error) {
 	stockLines := (wanted == Text || wanted == KeyValue) && !slices.Contains(c.job.InputFormats, wanted)
 	if wanted != Auto && !stockLines {
 		return wanted, nil
 	}
-	head, err := readMagic(ctx, fs, file.Path, 0)
+	r, err := content.Open(ctx, fs, file.Path, file.Size)
 	if err != nil {
 		return "", err
 	}
+	defer r.Close()
+	head := r.Head()
 	var container string
 	switch {
-	case magic.IsSequenceFile(string(head)):
+	case magic.IsSequenceFile(head):
 		container = SequenceFile
-	case string(head) == magic.Avro:
+	case magic.IsAvro(head):
 		container = Avro
 	case wanted == Auto:
-		return Text, refuseColumnar(ctx, fs, file, string(head))
+		return Text, refuseColumnar(ctx, fs, file, r)
 	default:
-		return wanted, refuseColumnar(ctx, fs, file, string(head))
+		return wanted, refuseColumnar(ctx, fs, file, r)
 	}
 	if wanted != Auto {
 		return "", fmt.Errorf("%s is no text file, so the input format %s cannot read it; use --input-format %s", file.Path, wanted, container)
@@ -43,18 +46,23 @@ func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file format
 
 // refuseColumnar recognises Hive's other formats, whose files often have no suffix. A line can start
 // with the magic of Parquet or ORC, so the one that ends their files is checked too.
-func refuseColumnar(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, head string) error {
-	name := "RCFile"
+func refuseColumnar(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, r *content.Reader) error {
+	name, head := "RCFile", r.Head()
 	switch {
-	case head == "RCF\x01":
-	case head != "PAR1" && !strings.HasPrefix(head, "ORC") || file.Size < 3*magicSize:
+	case magic.IsRCFile(head):
+	case !magic.MayBeContainer(head) || file.Size < 3*magicSize:
 		return nil
+	case !r.IsVerbatim():
+		if !magic.HasBinary(head) {
+			return nil
+		}
+		return &formats.DataError{Path: file.Path, Err: fmt.Errorf("it is a Parquet or ORC file inside %s, whose footer cannot be reached: decompress it", r.Codec.Name())}
 	default:
 		tail, err := readMagic(ctx, fs, file.Path, file.Size-magicSize)
 		switch {
-		case head == "PAR1" && string(tail) == head:
+		case strings.HasPrefix(head, magic.Parquet) && string(tail) == magic.Parquet:
 			name = "Parquet"
-		case head != "PAR1" && len(tail) == magicSize && string(tail[:3]) == "ORC" && tail[3] != '\n' && tail[3] != '\r':
+		case strings.HasPrefix(head, magic.ORC) && len(tail) == magicSize && string(tail[:3]) == magic.ORC && tail[3] != '\n' && tail[3] != '\r':
 			name = "ORC" // Its last byte is the size of its postscript.
 		default:
 			return err
@@ -69,9 +77,9 @@ func readMagic(ctx context.Context, fs formats.FileSystem, path string, offset i
 		return nil, err
 	}
 	defer reader.Close()
-	content, err := io.ReadAll(io.LimitReader(reader, magicSize))
+	tail, err := io.ReadAll(io.LimitReader(reader, magicSize))
 	if err != nil {
 		return nil, fmt.Errorf("reading %s: %w", path, err)
 	}
-	return content, nil
+	return tail, nil
 }

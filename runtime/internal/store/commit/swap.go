@@ -88,7 +88,8 @@ func (r *run) lock(ctx context.Context, committed string) error {
 			return statErr
 		}
 		if !errors.Is(err, fs.ErrExist) {
-			if mysteries++; mysteries == 5 {
+			mysteries++
+			if mysteries == 5 {
 				return err
 			}
 		}
@@ -144,7 +145,8 @@ func (r *run) awaitSwap(ctx context.Context) error {
 			return err
 		}
 		if dead {
-			if err = r.fs.Rename(ctx, journals[0].Path, r.journal()); err == nil {
+			err = r.fs.Rename(ctx, journals[0].Path, r.journal())
+			if err == nil {
 				_, err = r.settle(ctx)
 			} else if errors.Is(err, fs.ErrNotExist) { // Another run was quicker.
 				continue
@@ -173,7 +175,8 @@ func (r *run) settle(ctx context.Context) (happened bool, err error) {
 		if made := inJournal != moves[i].Inward; !made {
 			continue
 		}
-		if happened = i == len(moves)-1; happened {
+		happened = i == len(moves)-1
+		if happened {
 			break
 		}
 		if err := r.undo(ctx, moves[i]); err != nil {

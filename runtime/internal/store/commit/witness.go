@@ -77,7 +77,8 @@ func (c Committer) witnessName(ctx context.Context, attempt ids.Attempt) (string
 			return "", err
 		}
 		refusal := c.FS.Rename(ctx, offer, register) // Of several offers, only the first is taken.
-		if named, err = c.FS.List(ctx, register); len(named) == 0 {
+		named, err = c.FS.List(ctx, register)
+		if len(named) == 0 {
 			return "", fmt.Errorf("naming a witness in %s: %w", register, errors.Join(refusal, err))
 		}
 	}
