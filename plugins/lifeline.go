@@ -7,15 +7,19 @@ import (
 
 	"github.com/hashicorp/go-plugin"
 
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/plugins/internal/rpc"
 )
 
 var hosted = os.Getenv(rpc.Handshake.MagicCookieKey) == rpc.Handshake.MagicCookieValue
 
+// servesLater says that package jobtest started this process, and will serve from within a test.
+var servesLater = os.Getenv(boundary.TestCallVariable) != ""
+
 // Hosted reports whether a host started this process as its plugin. A driver or a test binary that
 // is also its own job calls sdk.Serve if so.
-func Hosted() bool { return hosted }
+func Hosted() bool { return hosted && !servesLater }
 
 // This cannot wait for Serve: the job's own init functions may run for long, or start programs.
 func init() {

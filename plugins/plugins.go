@@ -49,7 +49,11 @@ func Start(ctx context.Context, s boundary.Source, dir string, log io.Writer, ti
 	if s.Program() != nil {
 		err = p.connect(s.Program(), files)
 	} else {
-		err = p.spawn(ctx, s.Path(), process.Options{Dir: dir, LinkFiles: files, Log: log, Timeout: timeout})
+		options := process.Options{Dir: dir, LinkFiles: files, Log: log, Timeout: timeout}
+		if test := s.Test(); test != nil {
+			options.Dir, options.Args, options.Env = test.Dir, test.Args, test.Env
+		}
+		err = p.spawn(ctx, s.Path(), options)
 	}
 	var description protocol.Description
 	if err == nil {
@@ -68,7 +72,9 @@ func Start(ctx context.Context, s boundary.Source, dir string, log io.Writer, ti
 		failure.Message = "if its start is only slow, raise mapreduce.task.timeout"
 		err = fmt.Errorf("the job %s did not reach sdk.Serve in time; %w", s.Path(), failure)
 	case errors.Is(err, channel.ErrClosed):
-		err = fmt.Errorf("the job %s failed before it reached sdk.Serve, which its main function must call: %w", s.Path(), p.Postmortem(false))
+		failure := p.Postmortem(false)
+		failure.Message += failure.Advice()
+		err = fmt.Errorf("the job %s failed before it reached sdk.Serve, which its main function must call: %w", s.Path(), failure)
 	}
 	p.Close()
 	return nil, err
@@ -101,7 +107,7 @@ func (p *handle) connect(program boundary.Program, files []*os.File) error {
 	users.Add(1) // The host may start a task even after it has hung up.
 	p.release = sync.OnceFunc(users.Done)
 	serveFormats(link, program, users)
-	p.control = detached{Control: program.Connect(link), users: users}
+	p.control = detached{Control: program.Connect(link, boundary.Probe{}), users: users}
 	go func() {
 		users.Wait()
 		link.Close()

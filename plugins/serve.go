@@ -39,7 +39,7 @@ func Serve(program boundary.Program) error {
 	}
 	plugin.Serve(&plugin.ServeConfig{
 		HandshakeConfig:  rpc.Handshake,
-		VersionedPlugins: rpc.Plugins(restoring{detached{program.Connect(link), users}, restore}),
+		VersionedPlugins: rpc.Plugins(restoring{detached{program.Connect(link, boundary.Probe{}), users}, restore}),
 		GRPCServer:       rpc.NewServer,
 		Logger:           hclog.New(&hclog.LoggerOptions{Level: hclog.Error, Output: stderr}),
 	})

@@ -33,8 +33,9 @@ type step struct {
 	inputFormats   map[string]formats.InputFormat
 	outputFormats  map[string]formats.OutputFormat
 	serializations []serde.Serialization
-	// err is a mistake in the job's definition.
-	err error
+	// err is a mistake in the job's definition, and warnings tell of likely ones in its reducer.
+	err      error
+	warnings []string
 }
 
 func newJob[K, V any](s *step) *Job[K, V] {

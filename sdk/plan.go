@@ -75,12 +75,15 @@ func (p *plan) describe() (protocol.Job, error) {
 		if s.reducers != nil {
 			described.Reducers, described.FixesReducers = *s.reducers, true
 		}
+		described.Warnings = slices.Clone(s.warnings)
 		for _, in := range s.inputs() {
+			described.Warnings = append(described.Warnings, in.warnings...)
 			described.Inputs = append(described.Inputs, protocol.Input{
 				Name: in.name, Step: slices.Index(p.steps, in.earlier) + 1, Format: in.format, Wants: in.wants(),
 				Mapper: in.mapper, Combiner: in.combiner,
 			})
 		}
+		described.Warnings = slices.Compact(slices.Sorted(slices.Values(described.Warnings)))
 		job.Steps = append(job.Steps, described)
 	}
 	for _, attachment := range p.attachments {

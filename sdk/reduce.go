@@ -35,6 +35,7 @@ func ReduceWith[R Reducer[K, V, KOut, VOut], K, V, KOut, VOut any](mapped *Mappe
 		return newInstance[KOut, VOut](reducer, reducer.Reduce)
 	})
 	job.step.err = errors.Join(job.step.err, checkHooks[R, KOut, VOut]())
+	job.step.warnings = misspeltHooks[R, KOut, VOut]()
 	return job
 }
 

@@ -11,7 +11,6 @@ import (
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
-	"github.com/howdah/howdah/sdk/internal/hook"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -38,10 +37,6 @@ func Serve(job Runnable, more ...Runnable) {
 // can reach them. A driver can pass it to runtime/job for local runs.
 func InProcess(job Runnable, more ...Runnable) plugins.Source {
 	return plugins.Source(boundary.InProcess(newProgram(job, more)))
-}
-
-func init() {
-	hook.Program = func(job any) boundary.Program { return newProgram(job.(Runnable), nil) }
 }
 
 // A program is the jobs of one binary.
@@ -99,6 +94,6 @@ func (p program) Factory(job string, settings formats.Settings) *serde.Factory {
 	return p.plan(job).factory(settings)
 }
 
-func (p program) Connect(link *channel.Link) protocol.Control {
-	return &service{program: p, link: link}
+func (p program) Connect(link *channel.Link, probe boundary.Probe) protocol.Control {
+	return &service{program: p, link: link, probe: probe}
 }

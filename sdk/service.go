@@ -8,6 +8,7 @@ import (
 	"runtime"
 	"runtime/pprof"
 
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/sdk/internal/engine"
@@ -18,6 +19,7 @@ import (
 type service struct {
 	program program
 	link    *channel.Link
+	probe   boundary.Probe
 }
 
 // guard runs user code in its turn.
@@ -53,10 +55,10 @@ type mapTask struct {
 	sides []*openSide
 }
 
-func (s *step) openMap(c *Context) mapTask {
+func (s *step) openMap(c *Context, probe boundary.Probe) mapTask {
 	task := mapTask{step: s}
 	for _, side := range s.sides {
-		task.sides = append(task.sides, side.open(c))
+		task.sides = append(task.sides, side.open(c, probe))
 	}
 	return task
 }
@@ -85,7 +87,7 @@ func (s *service) Describe(context.Context, protocol.DescribeRequest) (protocol.
 func (s *service) Check(_ context.Context, request protocol.CheckRequest) (result protocol.CheckResult, err error) {
 	err = s.guardCall(func() {
 		step, c := s.open(protocol.TaskRequest{Setup: request.Setup}, nil)
-		task := step.openMap(c)
+		task := step.openMap(c, s.probe)
 		for _, split := range request.Splits {
 			task.bind(split)
 		}
@@ -117,7 +119,7 @@ func (s *service) RunTask(_ context.Context, request protocol.TaskRequest) (resu
 	result.Failure = s.guard(func() {
 		step, c := s.open(request, s.link)
 		if request.IsMap {
-			step.openMap(c).run(c.run)
+			step.openMap(c, s.probe).run(c.run)
 		} else {
 			step.openReduce(c).run()
 		}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"errors"
 
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/sdk/internal/engine"
@@ -14,7 +15,7 @@ import (
 type side struct {
 	inputs []input
 	// open prepares the side for one map task.
-	open func(c *Context) *openSide
+	open func(c *Context, probe boundary.Probe) *openSide
 }
 
 type openSide struct {
@@ -46,17 +47,18 @@ func (m *Mapped[K, V]) shuffle(c *Context, keys engine.KeyPlan[K], index, sides 
 }
 
 func (m *Mapped[K, V]) side(keys engine.KeyPlan[K], index, sides int) side {
-	s := side{open: func(c *Context) *openSide {
+	s := side{open: func(c *Context, probe boundary.Probe) *openSide {
 		open, task := &openSide{}, &Task[K, V]{Context: c}
 		if c.run.Request.Setup.Reducers == 0 {
 			sink := engine.NewSink[K, V](c.run, "")
 			task.emit, task.emitTo, open.flush, open.sink = sink.Emit, sink.EmitTo, sink.Close, sink
 		} else {
-			task.emit, open.flush = m.shuffle(c, keys, index, sides).Writer()
+			task.emit, open.flush = m.folding(probe.Fold).shuffle(c, keys, index, sides).Writer()
 			task.emitTo = func(string, K, V) {
 				c.run.Break(errors.New("EmitTo writes files, but this mapper's output goes to reducers; call it there, or use a named Output"))
 			}
 		}
+		task.emit = m.probing(probe, task.emit)
 		open.bind = m.binder(task)
 		return open
 	}}

@@ -3,6 +3,7 @@ package sdk
 import (
 	"fmt"
 	"reflect"
+	"strings"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/wire/channel"
@@ -10,6 +11,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/sdk/internal/engine"
 	"github.com/howdah/howdah/serde"
+	"github.com/howdah/howdah/serde/writable"
 )
 
 // An input is a set of files and what is known of their mapper without its output types.
@@ -18,6 +20,7 @@ type input struct {
 	earlier          *step
 	mapper, combiner string
 	key, value       reflect.Type
+	warnings         []string
 }
 
 func (in input) wants() formats.Wants {
@@ -37,11 +40,6 @@ type instance[K, V, Work any] struct {
 	setup, cleanup func(*Task[K, V]) error
 }
 
-type (
-	withSetup[K, V any]   interface{ Setup(*Task[K, V]) error }
-	withCleanup[K, V any] interface{ Cleanup(*Task[K, V]) error }
-)
-
 func newInstance[K, V, T, Work any](object T, work Work) instance[K, V, Work] {
 	i := instance[K, V, Work]{work: work}
 	if hook, ok := any(object).(withSetup[K, V]); ok {
@@ -51,21 +49,6 @@ func newInstance[K, V, T, Work any](object T, work Work) instance[K, V, Work] {
 		i.cleanup = hook.Cleanup
 	}
 	return i
-}
-
-// checkHooks refuses a Setup or Cleanup method that would otherwise be passed over in silence.
-func checkHooks[T, K, V any]() error {
-	t := reflect.TypeFor[T]()
-	all := t
-	if t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface {
-		all = reflect.PointerTo(t)
-	}
-	_, hasSetup := all.MethodByName("Setup")
-	_, hasCleanup := all.MethodByName("Cleanup")
-	if hasSetup && !t.Implements(reflect.TypeFor[withSetup[K, V]]()) || hasCleanup && !t.Implements(reflect.TypeFor[withCleanup[K, V]]()) {
-		return fmt.Errorf("the Setup and Cleanup methods of %s must have that receiver and the type %s", t, reflect.TypeFor[func(*Task[K, V]) error]())
-	}
-	return nil
 }
 
 // runInstance makes an instance and takes it through its life.
@@ -93,10 +76,12 @@ func functionSource[KIn, VIn, K, V any](mapper mapFunc[KIn, VIn, K, V]) source[K
 
 func typeSource[M Mapper[KIn, VIn, K, V], KIn, VIn, K, V any](newMapper func() M) source[K, V] {
 	method, _ := reflect.TypeFor[M]().MethodByName("Map")
-	return newSource(userstack.MethodOr(method, newMapper), func() instance[K, V, mapFunc[KIn, VIn, K, V]] {
+	s := newSource(userstack.MethodOr(method, newMapper), func() instance[K, V, mapFunc[KIn, VIn, K, V]] {
 		mapper := newMapper()
 		return newInstance[K, V](mapper, mapper.Map)
 	})
+	s.warnings = misspeltHooks[M, K, V]()
+	return s
 }
 
 func newSource[KIn, VIn, K, V any](function string, create func() instance[K, V, mapFunc[KIn, VIn, K, V]]) source[K, V] {
@@ -127,10 +112,24 @@ func decoder[T any](factory *serde.Factory, encoding serde.Encoding) (func([]byt
 }
 
 func (in input) mismatch(split protocol.Split, keyErr, valueErr error) error {
-	cause, advice := valueErr, ""
+	half, held, cause, advice := "value", split.Value, valueErr, ""
 	if keyErr != nil {
-		cause, advice = keyErr, "\nA mapper that has no use for its key can take sdk.Ignored."
+		half, held, cause, advice = "key", split.Key, keyErr, "\nA mapper that has no use for its key can take sdk.Ignored."
 	}
+	if goType, isPlain := inGoTerms(held); isPlain {
+		cause = fmt.Errorf("use Go type %s for the %s", goType, half)
+	}
+	key, _ := inGoTerms(split.Key)
+	value, _ := inGoTerms(split.Value)
 	return fmt.Errorf("%s does not fit the mapper\n  the file holds:   %s, %s\n  the mapper takes: %s, %s\n  %w%s",
-		split.Path, split.Key, split.Value, in.key, in.value, cause, advice)
+		split.Path, key, value, in.key, in.value, cause, advice)
+}
+
+// inGoTerms names an encoding by its usual Go type, if it has one.
+func inGoTerms(encoding serde.Encoding) (name string, isPlain bool) {
+	codec, err := serde.NewFactory(nil, writable.Serialization{}).Codec(serde.Type{Encoding: encoding})
+	if err != nil {
+		return encoding.String(), false
+	}
+	return strings.Replace(reflect.TypeOf(codec.New()).Elem().String(), "[]uint8", "[]byte", 1), true
 }

@@ -36,6 +36,13 @@ var writableConverters = map[string]converter{
 	writable.VIntClass:  wholeNumber(schema.Int, (*writable.Decoder).VInt),
 	writable.LongClass:  wholeNumber(schema.Long, (*writable.Decoder).Int64),
 	writable.VLongClass: wholeNumber(schema.Long, (*writable.Decoder).VLong),
+	writable.UnsignedLongClass: wholeNumber(schema.Long, func(d *writable.Decoder) int64 {
+		n := d.Int64()
+		if n < 0 {
+			d.Fail(fmt.Errorf("%d is more than an Avro long can hold", uint64(n)))
+		}
+		return n
+	}),
 	writable.FloatClass: {node: primitive(schema.Float), convert: func(dst []byte, d *writable.Decoder) []byte {
 		return datum.AppendFloat(dst, d.Float32())
 	}},

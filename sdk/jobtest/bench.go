@@ -1,6 +1,7 @@
 package jobtest
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"maps"
@@ -16,7 +17,6 @@ import (
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/sdk"
-	"github.com/howdah/howdah/sdk/internal/hook"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -32,17 +32,20 @@ type bench struct {
 	values  valueFormat
 	// patterns are the inputs that are real files.
 	patterns []string
+	// magnitudes is set while Check varies the job.
+	magnitudes *magnitudes
 }
 
 func newBench(runnable sdk.Runnable, dir string, options []Option) (*bench, error) {
 	b := &bench{
-		dir: dir, program: hook.Program(runnable), values: valueFormat{files: map[string]valueFile{}, inputs: map[string]bool{}},
+		dir: dir, program: boundary.Source(sdk.InProcess(runnable)).Program(),
+		values: valueFormat{files: map[string]valueFile{}, inputs: map[string]bool{}},
 		spec: job.Spec{
 			Runner: job.Local, Log: os.Stderr, NamedInputs: map[string][]string{}, Params: map[string]string{},
 			Settings: map[string]string{"howdah.local.dir": dir},
 		},
 	}
-	description, err := b.program.Connect(nil).Describe(context.Background(), protocol.DescribeRequest{Version: protocol.Version})
+	description, err := b.program.Connect(nil, boundary.Probe{}).Describe(context.Background(), protocol.DescribeRequest{Version: protocol.Version})
 	if err != nil {
 		return nil, err
 	}
@@ -97,22 +100,29 @@ func (b *bench) writeFile(kind, content string) (path string, err error) {
 	return path, os.WriteFile(path, []byte(content), 0o600)
 }
 
-func (b *bench) run(h harness, spec job.Spec, output string) (job.Result, error) {
-	spec.Program, spec.Output = job.InProcess(plugins.Source(boundary.InProcess(h))), output
+func (b *bench) run(source boundary.Source, spec job.Spec, output string) (job.Result, error) {
+	spec.Program, spec.Output = job.InProcess(plugins.Source(source)), output
 	return job.New(nil, spec).WaitForCompletion(context.Background())
+}
+
+func (b *bench) harness(v variation) harness {
+	h := harness{Program: b.program, values: b.values, captures: true, probe: boundary.Probe{Fold: v.fold, Twice: v.twice}}
+	if h.values.pieces = v.pieces; b.magnitudes != nil {
+		h.probe.Emitted = b.magnitudes.note
+	}
+	return h
 }
 
 // capture runs the job, and reads back all that it wrote.
 func (b *bench) capture(v variation) (*outcome, error) {
-	h := harness{Program: b.program, values: b.values, captures: true}
 	spec := b.spec
 	spec.OutputFormat, spec.Compress, spec.Settings = capturingFormat, "none", maps.Clone(spec.Settings)
-	if err := v.apply(b, &spec, &h.values); err != nil {
+	if err := v.apply(b, &spec); err != nil {
 		return nil, err
 	}
 	output := filepath.Join(b.dir, "output")
 	defer discard(output)
-	result, err := b.run(h, spec, output)
+	result, err := b.run(cmp.Or(v.source, boundary.InProcess(b.harness(v))), spec, output)
 	if err != nil {
 		return nil, err
 	}
@@ -131,6 +141,9 @@ type harness struct {
 	boundary.Program
 	values   valueFormat
 	captures bool
+	probe    boundary.Probe
+	// afterTask may be nil.
+	afterTask func()
 }
 
 func (h harness) InputFormat(job, name string) formats.InputFormat {
@@ -140,8 +153,8 @@ func (h harness) InputFormat(job, name string) formats.InputFormat {
 	return h.Program.InputFormat(job, name)
 }
 
-func (h harness) Connect(link *channel.Link) protocol.Control {
-	return harnessControl{h.Program.Connect(link), h}
+func (h harness) Connect(link *channel.Link, _ boundary.Probe) protocol.Control {
+	return harnessControl{h.Program.Connect(link, h.probe), h}
 }
 
 type harnessControl struct {
@@ -167,4 +180,11 @@ func (c harnessControl) Describe(ctx context.Context, request protocol.DescribeR
 		}
 	}
 	return description, nil
+}
+
+func (c harnessControl) RunTask(ctx context.Context, request protocol.TaskRequest) (protocol.TaskResult, error) {
+	if c.harness.afterTask != nil {
+		defer c.harness.afterTask()
+	}
+	return c.Control.RunTask(ctx, request)
 }

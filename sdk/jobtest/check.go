@@ -2,12 +2,16 @@ package jobtest
 
 import (
 	"context"
+	"errors"
 	"fmt"
+	"io"
 	"slices"
 	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/runtime/storage"
@@ -20,11 +24,19 @@ import (
 //
 // Each output and folder is compared, but not the records' order, their partitions or the counters.
 // Decimal numbers may differ by rounding. A number of reducers that the job fixes is left alone.
+//
+// Last, it gives each task a process of its own, to find state that tasks share. Each such process
+// runs the calling test anew, as far as this call, and ends there without the test's clean-up. Use
+// [Run] in a test that must not be started several times.
 func Check[K, V any](t testing.TB, job *sdk.Job[K, V], options ...Option) *Result[K, V] {
 	t.Helper()
 	b, err := newBench(job, t.TempDir(), options)
 	if err != nil {
 		t.Fatal(err)
+	}
+	thisCall := nextCall(t, b.job)
+	if ownErrand != nil && ownErrand.Call == thisCall {
+		ownErrand.serve(b)
 	}
 	first, err := b.capture(variation{})
 	if err != nil {
@@ -34,25 +46,69 @@ func Check[K, V any](t testing.TB, job *sdk.Job[K, V], options ...Option) *Resul
 	if err != nil {
 		t.Fatal(err)
 	}
-	if err := b.vary(first); err != nil {
-		t.Error(err)
+	if ownErrand != nil {
+		return result // This is a copy of the test, on its way to a later call.
+	}
+	var obstacle error
+	fault := b.vary(first)
+	if fault == nil {
+		fault, obstacle = b.runApart(thisCall, first)
+	}
+	if fault != nil {
+		t.Error(fault)
+	} else if obstacle != nil {
+		t.Log("jobtest.Check has not tried the tasks in separate processes:", obstacle)
 	}
 	return result
 }
 
 func (b *bench) vary(first *outcome) error {
+	b.spec.Log, b.magnitudes = io.Discard, new(magnitudes) // The first run has given the warnings.
+	if len(b.job.Steps) == 1 {
+		b.magnitudes.byKey = map[string]float64{}
+	}
 	want := first.lines()
 	for _, v := range variations(first) {
-		other, err := b.capture(v)
-		if err != nil {
-			return fmt.Errorf("the job fails %s: %w", v.name, err)
+		if err := b.compare(want, v); err != nil {
+			return err
 		}
-		if changes := describeChanges(want, other.lines()); changes != "" {
-			return fmt.Errorf("the job's output changes %s:\n%s%s", v.name, changes, v.advice)
-		}
+	}
+	return b.varyDoubled(first)
+}
+
+// varyDoubled tries a merge function on keys that have too few values to be grouped in two ways. A
+// job is free to fail on records that come twice.
+func (b *bench) varyDoubled(first *outcome) error {
+	if first.combined() == 0 {
+		return nil
+	}
+	left, leftErr := b.capture(variation{fold: boundary.FromLeft, twice: true})
+	right, rightErr := b.capture(variation{fold: boundary.FromRight, twice: true})
+	if leftErr == nil && rightErr == nil {
+		return b.checkSame(left.lines(), right.lines(), variation{name: mergedFromRight + ", with each of them emitted twice", advice: combinerAdvice})
 	}
 	return nil
 }
+
+func (b *bench) compare(want []line, v variation) error {
+	other, err := b.capture(v)
+	if err != nil {
+		return errors.New(strings.TrimSpace(fmt.Sprintf("the job fails %s: %v\n%s", v.name, err, v.advice)))
+	}
+	return b.checkSame(want, other.lines(), v)
+}
+
+func (b *bench) checkSame(want, got []line, v variation) error {
+	if changes := b.magnitudes.describeChanges(want, got); changes != "" {
+		return fmt.Errorf("the job's output changes %s:\n%s%s", v.name, changes, v.advice)
+	}
+	return nil
+}
+
+const (
+	mergedFromRight = "when values are merged as a+(b+c) and not (a+b)+c"
+	combinerAdvice  = "A combiner or merge function may be given any of a key's values, or none. To average, carry a sum and a count."
+)
 
 // A variation is another way to run a job that must not change its records.
 type variation struct {
@@ -60,14 +116,18 @@ type variation struct {
 	// combineEvery is the value of protocol.SettingCombineEvery, if it is not empty.
 	combineEvery     string
 	pieces, reducers int
+	// fold and twice are those of a boundary.Probe.
+	fold  boundary.Fold
+	twice bool
+	// source, if set, serves the job in the place of this process.
+	source boundary.Source
 }
 
 // variations changes one thing at a time, so that the report can name it, and then all at once.
 func variations(first *outcome) []variation {
 	all := []variation{{name: "when it is only run again", advice: "Look for package variables, clocks, random numbers and loops over Go maps."}}
-	if combined := first.Counters[protocol.TaskCounterGroup]["COMBINE_INPUT_RECORDS"]; combined > 0 {
-		const advice = "A combiner or merge function may be given any of a key's values, or none. To average, carry a sum and a count."
-		all = append(all, variation{name: "when nothing is combined", advice: advice, combineEvery: "0"})
+	if combined := first.combined(); combined > 0 {
+		all = append(all, variation{name: "when nothing is combined", advice: combinerAdvice, combineEvery: "0"})
 		// Some of these intervals part a key's values unevenly, however far apart they lie.
 		intervals := []int64{1, max(1, combined-1)}
 		for n := int64(1); n+1 < combined; n *= 2 {
@@ -75,8 +135,9 @@ func variations(first *outcome) []variation {
 		}
 		slices.Sort(intervals)
 		for _, n := range slices.Compact(intervals) {
-			all = append(all, variation{name: fmt.Sprintf("when records are combined %d at a time", n), advice: advice, combineEvery: fmt.Sprint(n)})
+			all = append(all, variation{name: fmt.Sprintf("when records are combined %d at a time", n), advice: combinerAdvice, combineEvery: fmt.Sprint(n)})
 		}
+		all = append(all, variation{name: mergedFromRight, advice: combinerAdvice, fold: boundary.FromRight})
 	}
 	for _, pieces := range []int{2, 3, 16} {
 		all = append(all, variation{
@@ -84,8 +145,8 @@ func variations(first *outcome) []variation {
 			advice: "Each split has a mapper and a combiner of its own. Look for state that a mapper carries from record to record.",
 		})
 	}
-	if first.reducers() == 0 && !first.job.Steps[len(first.job.Steps)-1].FixesReducers {
-		return all // With reducers it would be another job.
+	if !first.mayHaveReducers() {
+		return all
 	}
 	for _, reducers := range []int{1, 2, 3, 7} {
 		all = append(all, variation{
@@ -96,7 +157,7 @@ func variations(first *outcome) []variation {
 	return append(all, variation{name: "with 5 splits, -r 4 and records combined 2 at a time", pieces: 5, reducers: 4, combineEvery: "2"})
 }
 
-func (v variation) apply(b *bench, spec *job.Spec, values *valueFormat) error {
+func (v variation) apply(b *bench, spec *job.Spec) error {
 	if v.combineEvery != "" {
 		spec.Settings[protocol.SettingCombineEvery] = v.combineEvery
 	}
@@ -107,7 +168,6 @@ func (v variation) apply(b *bench, spec *job.Spec, values *valueFormat) error {
 	if v.pieces == 0 {
 		return nil
 	}
-	values.pieces = v.pieces
 	size, err := b.inputSize()
 	if size > 0 {
 		spec.Settings["mapreduce.input.fileinputformat.split.maxsize"] = strconv.FormatInt((size-1)/int64(v.pieces)+1, 10)

@@ -12,6 +12,7 @@ import (
 	"path/filepath"
 	"testing"
 
+	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/sdk"
 )
 
@@ -50,7 +51,7 @@ func Write[K, V any](t testing.TB, job *sdk.Job[K, V], options ...Option) (dir s
 	b, err := newBench(job, t.TempDir(), options)
 	if err == nil {
 		dir = filepath.Join(b.dir, "output")
-		_, err = b.run(harness{Program: b.program, values: b.values}, b.spec, dir)
+		_, err = b.run(boundary.InProcess(harness{Program: b.program, values: b.values}), b.spec, dir)
 	}
 	if err != nil {
 		t.Fatal(err)

@@ -147,8 +147,10 @@ func TestTryReturnsErrors(t *testing.T) {
 // A listener hears what Check reports.
 type listener struct {
 	*testing.T
-	report string
+	report, log string
 }
+
+func (l *listener) Log(args ...any) { l.log += fmt.Sprint(args...) }
 
 func (l *listener) Error(args ...any) { l.report += fmt.Sprint(args...) }
 

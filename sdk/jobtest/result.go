@@ -127,6 +127,16 @@ type outputFile struct {
 // reducers returns how many the last step had.
 func (o *outcome) reducers() int { return len(o.Steps[len(o.Steps)-1].ReduceRecords) }
 
+// combined returns how many records went to a combiner or merge function.
+func (o *outcome) combined() int64 {
+	return o.Counters[protocol.TaskCounterGroup]["COMBINE_INPUT_RECORDS"]
+}
+
+// mayHaveReducers is false if, with reducers, it would be another job.
+func (o *outcome) mayHaveReducers() bool {
+	return o.reducers() > 0 || o.job.Steps[len(o.job.Steps)-1].FixesReducers
+}
+
 func (o *outcome) declares(name string) bool {
 	return slices.ContainsFunc(o.job.Steps[len(o.job.Steps)-1].Outputs, func(output protocol.Output) bool { return output.Name == name })
 }

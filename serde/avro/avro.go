@@ -166,6 +166,12 @@ func (c *typedCodec) AppendText(dst []byte, value any) ([]byte, error) {
 	return c.appendText(dst, record, jsonStyle)
 }
 
+// CheckOrder says, before there is any value, why AppendOrder would fail for all.
+func (c *typedCodec) CheckOrder() error {
+	_, err := c.writer.ignored()
+	return err
+}
+
 func (c *typedCodec) AppendOrder(dst []byte, value any) ([]byte, error) {
 	record, err := c.record(value)
 	if err != nil {

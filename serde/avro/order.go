@@ -12,7 +12,7 @@ import (
 	"github.com/howdah/howdah/serde"
 )
 
-var errMapInKey = errors.New(`maps have no order in Avro, so a key cannot hold one unless its field has the order "ignore"`)
+var errMapInKey = errors.New(`maps have no order, so a key cannot hold one unless its field has the order "ignore"; use a struct or a sorted slice`)
 
 // checkOrder fails if root cannot be ordered, and returns skippers for the fields that it ignores.
 func checkOrder(root *schema.Node) (map[*schema.Node]*datum.Skipper, error) {

@@ -36,7 +36,7 @@ var (
 var scalars = map[string]scalar{
 	TextClass: textLayout, BytesClass: bytesLayout,
 	ByteClass: byteLayout, ShortClass: shortLayout, IntClass: intLayout, LongClass: longLayout,
-	VIntClass: vintLayout, VLongClass: vlongLayout,
+	VIntClass: vintLayout, VLongClass: vlongLayout, UnsignedLongClass: unsignedLayout[uint64](UnsignedLongClass),
 	FloatClass: float32Layout, DoubleClass: doubleLayout,
 	BooleanClass: booleanLayout, NullClass: nullLayout, MD5Class: md5Layout,
 }

@@ -5,6 +5,8 @@
 //	[]byte                BytesWritable       | i32 size | bytes |
 //	int8, int16, int32    Byte-, Short-, Int- | i8 |, | i16 |, | i32 |
 //	int64, int            LongWritable        | i64 |
+//	uint8, uint16; uint32 IntWritable; LongWritable
+//	uint64, uint          [UnsignedLongClass] | u64 |
 //	float32, float64      Float-, Double-     | IEEE 754 bits |
 //	bool                  BooleanWritable     | 0 or 1 |
 //	struct{}              NullWritable        nothing
@@ -18,7 +20,7 @@
 //
 // A named type is treated like the type it is made from, unless it implements [Writable]. Input may
 // also be read into any type that loses nothing: a wider integer or float, a Text as []byte, or a
-// BytesWritable as a string.
+// BytesWritable as a string. An unsigned type reads any integer, and fails on one that it cannot hold.
 package writable
 
 import (
@@ -111,15 +113,21 @@ func classOf(goType reflect.Type) string {
 		return BytesClass
 	case kind == reflect.Struct && goType.NumField() == 0:
 		return NullClass
+	case reflect.Uint <= kind && kind <= reflect.Uintptr && reflect.PointerTo(goType).Implements(reflect.TypeFor[avroType]()):
+		return "" // Such types have always been Avro's.
 	default:
 		return kindClasses[kind]
 	}
 }
 
+type avroType interface{ AvroSchema() string }
+
 var kindClasses = map[reflect.Kind]string{
 	reflect.String: TextClass, reflect.Bool: BooleanClass,
 	reflect.Int8: ByteClass, reflect.Int16: ShortClass, reflect.Int32: IntClass,
 	reflect.Int64: LongClass, reflect.Int: LongClass,
+	reflect.Uint8: IntClass, reflect.Uint16: IntClass, reflect.Uint32: LongClass,
+	reflect.Uint64: UnsignedLongClass, reflect.Uint: UnsignedLongClass, reflect.Uintptr: UnsignedLongClass,
 	reflect.Float32: FloatClass, reflect.Float64: DoubleClass,
 }
 
@@ -141,6 +149,18 @@ func layoutFor(goType reflect.Type, class string) scalar {
 		return integerLayout[int64](class)
 	case reflect.Int:
 		return integerLayout[int](class)
+	case reflect.Uint8:
+		return unsignedLayout[uint8](class)
+	case reflect.Uint16:
+		return unsignedLayout[uint16](class)
+	case reflect.Uint32:
+		return unsignedLayout[uint32](class)
+	case reflect.Uint64:
+		return unsignedLayout[uint64](class)
+	case reflect.Uint:
+		return unsignedLayout[uint](class)
+	case reflect.Uintptr:
+		return unsignedLayout[uintptr](class)
 	}
 	switch {
 	case own == class:

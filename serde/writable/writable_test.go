@@ -193,7 +193,9 @@ func TestRefusals(t *testing.T) {
 		{point{}, "com.example.Other", "no serialization accepts"},
 		{nil, "com.example.Point", "no serialization accepts"},
 		{struct{ A int }{}, "", "no serialization accepts"},
-		{uint64(0), "", "no serialization accepts"},
+		{complex64(0), "", "no serialization accepts"},
+		{int64(0), writable.UnsignedLongClass, "use Go type uint64"},
+		{level(0), "", "no serialization accepts"},
 	} {
 		_, err := factory.Codec(serde.Type{Go: reflect.TypeOf(c.value), Encoding: serde.Encoding{Class: c.class}})
 		wantError(t, err, c.want)

@@ -12,13 +12,14 @@ import (
 type Program interface {
 	protocol.Catalog
 	// Connect returns the service for the host at the other end of link.
-	Connect(link *channel.Link) protocol.Control
+	Connect(link *channel.Link, probe Probe) protocol.Control
 }
 
 // A Source is where plugins come from. It converts to and from a plugins.Source.
 type Source struct {
 	path    string
 	program Program
+	test    *TestRun
 }
 
 // Binary returns the source that runs the job binary at path.

@@ -6,6 +6,9 @@ package protocol
 
 import (
 	"context"
+	"fmt"
+	"path"
+	"regexp"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/serde"
@@ -65,6 +68,8 @@ type Step struct {
 	Settings map[string]string
 	// Outputs are the named outputs.
 	Outputs []Output
+	// Warnings are for the job's author.
+	Warnings []string
 }
 
 // An Input is a set of files and their mapper.
@@ -149,6 +154,19 @@ func (f *Failure) Error() string {
 		return f.Message
 	}
 	return f.Message + "\n\n" + f.Stack
+}
+
+var missingFile = regexp.MustCompile(`\b(?:open|stat) (.+?): no such file or directory`)
+
+// Advice returns a further line for a failure whose cause is a common one, or "". It goes by the
+// text, so as to cover errors that were wrapped, logged or panicked with.
+func (f *Failure) Advice() string {
+	match := missingFile.FindStringSubmatch(f.Message)
+	if match == nil {
+		return ""
+	}
+	return fmt.Sprintf("\n  Tasks run in a folder of their own, and maybe on other machines. Give them a file with --file PATH, and open task.SideFile(%q).",
+		path.Base(match[1]))
 }
 
 // RenderRequest holds values of one encoding. With no encoding, they are keys from the cursor.

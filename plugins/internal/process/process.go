@@ -51,7 +51,9 @@ type Process struct {
 
 // Options say how a binary is run.
 type Options struct {
-	Dir       string
+	Dir string
+	// Env adds to this process's environment.
+	Args, Env []string
 	LinkFiles []*os.File
 	// Log takes all that the process prints.
 	Log io.Writer
@@ -62,7 +64,7 @@ type Options struct {
 // Start runs the binary. If the process began but did not connect, the error is channel.ErrClosed
 // and the Process can say why.
 func Start(ctx context.Context, path string, options Options) (*Process, error) {
-	p := &Process{command: exec.Command(path), output: &output{log: options.Log}, exited: make(chan struct{})}
+	p := &Process{command: exec.Command(path, options.Args...), output: &output{log: options.Log}, exited: make(chan struct{})}
 	p.command.Dir = options.Dir
 	// In a group of its own, the job can be ended with all that it started, and a signal meant
 	// for the host is not taken for the job's failure.
@@ -85,7 +87,7 @@ func Start(ctx context.Context, path string, options Options) (*Process, error) 
 		SyncStdout:      p.output,
 		SyncStderr:      p.output,
 		RunnerFunc: func(_ hclog.Logger, template *exec.Cmd, socketDir string) (runner.Runner, error) {
-			p.command.Env, p.socketDir = template.Env, socketDir
+			p.command.Env, p.socketDir = append(template.Env, options.Env...), socketDir
 			return &childRunner{Process: p, ctx: ctx, connecting: connecting, options: options}, nil
 		},
 	})

@@ -24,6 +24,11 @@ func Natural[T any](r *Run) Sorter[T] {
 	if !ok {
 		Abort(fmt.Errorf("Go type %s has no sort order; use another key, or SortKeys and PartitionBy", reflect.TypeFor[T]())) //nolint:staticcheck // Go is a name.
 	}
+	if checker, ok := codec.(interface{ CheckOrder() error }); ok {
+		if err := checker.CheckOrder(); err != nil {
+			Abort(fmt.Errorf("cannot sort by Go type %s: %w", reflect.TypeFor[T](), err))
+		}
+	}
 	var fingerprints fingerprinter
 	return Sorter[T]{
 		Append: func(dst []byte, value T) []byte {

@@ -137,7 +137,7 @@ func (s *Shuffle[K, V]) generalWriter() func(K, V) {
 	}
 	group, keyOrder, valueOrder := joinOrders(r, groups), joinOrders(r, within), joinOrders(r, s.Values.Sort)
 	hash := group.Hash
-	if s.Keys.Group == nil && s.Keys.Sort != nil && s.Keys.Partition == nil && !s.Keys.Total {
+	if s.Keys.Group == nil && s.Keys.Sort != nil && s.Keys.Partition == nil && !s.Keys.Total && r.Request.Setup.Reducers > 1 {
 		hash = Natural[K](r).Hash // As in Java, a sort order does not change the partitions.
 	}
 	partition := s.partitioner(hash)

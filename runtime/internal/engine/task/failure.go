@@ -90,7 +90,7 @@ func (h *host) explain(ctx context.Context, err error) error {
 		// A returned error or an exit leaves no stack, but it came through this function.
 		f.Stack = function
 	}
-	report := errors.New(strings.TrimSpace(fmt.Sprintf("the %s failed: %s%s\n\n%s", code, f.Message, whereabouts, f.Stack)))
+	report := errors.New(strings.TrimSpace(fmt.Sprintf("the %s failed: %s%s%s\n\n%s", code, f.Message, whereabouts, f.Advice(), f.Stack)))
 	if f.Permanent {
 		return permanent{report}
 	}

@@ -68,6 +68,9 @@ func Run(ctx context.Context, attempt Attempt) error {
 	if err != nil {
 		return err
 	}
+	if attempt.Worker.source.Test() != nil {
+		attempt.Worker.dropPlugin()
+	}
 	stopReports := h.status.reportTo(attempt.Umbilical)
 	if attempt.ID.Task.IsMap {
 		err = h.runMap(ctx)

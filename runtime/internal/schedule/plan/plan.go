@@ -112,6 +112,9 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 	}
 	warned := map[string]bool{}
 	for number, described := range job.Steps {
+		for _, warning := range described.Warnings {
+			warn.Printf(ctx, "%s", warning)
+		}
 		s := &step{Step: described, plan: p, number: number, isLast: number == len(job.Steps)-1, conf: p.Configure(described)}
 		for _, warning := range setting.Misspelt(s.conf.Settings()) {
 			if !warned[warning] {
