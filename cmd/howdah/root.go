@@ -12,6 +12,7 @@ import (
 	"github.com/spf13/cobra"
 
 	internalconf "github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/conf"
 )
@@ -86,10 +87,10 @@ func (g *globals) site() (site *conf.Configuration, overrides map[string]string,
 		overrides[internalconf.CurrentName(key)] = value
 	}
 	if g.keytab != "" {
-		overrides["howdah.kerberos.keytab"] = g.keytab
+		overrides[setting.Keytab.Key] = g.keytab
 	}
 	if g.principal != "" {
-		overrides["howdah.kerberos.principal"] = g.principal
+		overrides[setting.Principal.Key] = g.principal
 	}
 	switch dir := os.Getenv("HADOOP_CONF_DIR"); {
 	case g.confDir != "":

@@ -9,6 +9,7 @@ import (
 
 	"github.com/spf13/cobra"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/job"
 )
 
@@ -170,7 +171,8 @@ func (f *runFlags) openSpool(g *globals) (spool, error) {
 		return spool{}, err
 	}
 	settings := c.Settings()
-	if cmp.Or(f.spec.Runner, job.Runner(settings.String("mapreduce.framework.name", ""))) == job.YARN {
+	framework, _ := setting.Framework.Get(settings) // The job reports a wrong one.
+	if cmp.Or(f.spec.Runner, job.Runner(framework)) == job.YARN {
 		return spool{}, wrongUsage("a job on the cluster cannot use - for standard input or output; give a path, or --local")
 	}
 	return newSpool(settings)

@@ -16,6 +16,7 @@ import (
 	"syscall"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/magic"
 	"github.com/howdah/howdah/internal/machine/filelock"
 	"github.com/howdah/howdah/runtime/job"
@@ -42,7 +43,7 @@ func readsStdin(spec *job.Spec) bool {
 func newSpool(settings formats.Settings) (spool, error) {
 	// Go would otherwise die on the spot when a reader such as head has had enough.
 	signal.Notify(make(chan os.Signal, 1), syscall.SIGPIPE)
-	root, err := filepath.Abs(settings.String("howdah.local.dir", os.TempDir()))
+	root, err := filepath.Abs(setting.LocalDir.Or(os.TempDir()).Get(settings))
 	if err == nil {
 		err = os.MkdirAll(root, 0o777)
 	}

@@ -3,10 +3,10 @@ package job
 import (
 	"context"
 	"errors"
-	"fmt"
 	"io"
 
 	internalconf "github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/conf"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
@@ -20,9 +20,9 @@ import (
 // prepare hands the spec to the planner, and picks the executor.
 func (j *Job) prepare(ctx context.Context) (graph eval.Graph, err error) {
 	s, env := j.spec, j.env
-	runner := Runner(env.Settings.String(settingFramework, string(Local)))
-	if runner != Local && runner != YARN {
-		return graph, fmt.Errorf("setting %s is %q: want local or yarn", settingFramework, runner)
+	framework, err := setting.Framework.Get(env.Settings)
+	if err != nil {
+		return graph, err
 	}
 	if err := s.checkValues(); err != nil {
 		return graph, err
@@ -34,9 +34,9 @@ func (j *Job) prepare(ctx context.Context) (graph eval.Graph, err error) {
 	if err := s.open(ctx, env); err != nil {
 		return graph, err
 	}
-	p := &plan.Plan{Environment: env, Request: s.request(output[0], runner)}
+	p := &plan.Plan{Environment: env, Request: s.request(output[0], Runner(framework))}
 	graph = eval.Graph{Output: p, Executor: local.Executor{FS: env.FS, Source: env.Source, Log: env.Log}}
-	if runner == YARN {
+	if Runner(framework) == YARN {
 		graph.Executor = yarn.Executor{FS: env.FS, Binary: s.Program.forNodes}
 	}
 	graph.Stages, err = p.Prepare(ctx)

@@ -9,9 +9,9 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
-	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
@@ -91,8 +91,6 @@ const (
 // ErrSpec matches the errors for a [Spec] that lacks something, or does not suit its job.
 var ErrSpec = plan.ErrUsage
 
-const settingFramework = "mapreduce.framework.name"
-
 // checkValues finds the faults that a spec has whatever its job.
 func (s Spec) checkValues() error {
 	switch {
@@ -100,10 +98,10 @@ func (s Spec) checkValues() error {
 		return plan.WrongUsage("the job needs an output folder; give it with -o DIR")
 	case s.Sample < 0:
 		return plan.WrongUsage("--sample needs a number of records above 0")
-	case s.Reducers != nil && (*s.Reducers < 0 || *s.Reducers > protocol.MaxReducers):
-		return plan.WrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, protocol.MaxReducers)
+	case s.Reducers != nil && (*s.Reducers < 0 || *s.Reducers > setting.MaxReducers):
+		return plan.WrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, setting.MaxReducers)
 	}
-	if _, err := task.ReadOptions(formats.Settings{task.SettingMaxBadRecords: strconv.FormatInt(s.SkipBadRecords, 10)}); err != nil {
+	if _, err := task.ReadOptions(formats.Settings{setting.MaxBadRecords.Key: strconv.FormatInt(s.SkipBadRecords, 10)}); err != nil {
 		return plan.WrongUsage("--skip-bad-records: %w", err)
 	}
 	return nil
@@ -115,29 +113,29 @@ func (s Spec) apply(c *conf.Configuration) {
 		c.Set(key, s.Settings[key])
 	}
 	for name, value := range s.Params {
-		c.SetLiteral(protocol.ParamPrefix+name, value)
+		c.SetLiteral(setting.Params.Key+name, value)
 	}
-	for key, value := range map[string]string{security.KeytabKey: s.Keytab, security.PrincipalKey: s.Principal, security.ProxyUserKey: s.ProxyUser} {
+	for key, value := range map[string]string{setting.Keytab.Key: s.Keytab, setting.Principal.Key: s.Principal, setting.ProxyUser.Key: s.ProxyUser} {
 		if value != "" {
 			c.SetLiteral(key, value)
 		}
 	}
 	if s.Runner != "" {
-		c.Set(settingFramework, string(s.Runner))
+		c.Set(setting.Framework.Key, string(s.Runner))
 	}
 	if s.Reducers != nil {
-		c.Set(protocol.SettingReducers, strconv.Itoa(*s.Reducers))
+		c.Set(setting.Reducers.Key, strconv.Itoa(*s.Reducers))
 	}
 	if s.OutputFormat != "" {
-		c.SetLiteral(protocol.SettingOutputFormat, s.OutputFormat)
+		c.SetLiteral(setting.OutputFormat.Key, s.OutputFormat)
 	}
 	if s.Compress != "" {
 		plan.Compress(c, s.Compress)
 	}
 	if s.SkipBadRecords != 0 {
-		c.Set(task.SettingMaxBadRecords, strconv.FormatInt(s.SkipBadRecords, 10))
+		c.Set(setting.MaxBadRecords.Key, strconv.FormatInt(s.SkipBadRecords, 10))
 	}
-	c.Set(task.SettingProfile, strconv.FormatBool(s.ProfileDir != ""))
+	c.Set(setting.Profile.Key, strconv.FormatBool(s.ProfileDir != ""))
 }
 
 // selectJob finds the job that the spec names.

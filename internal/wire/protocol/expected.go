@@ -2,16 +2,17 @@ package protocol
 
 import (
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/serde"
 )
 
 // The settings in which the submitter says what it expects of an output whose encodings vary from
 // record to record. They serve to check the output's format, and to give an empty part a header.
-const (
-	settingKeyClass    = "howdah.job.output.key.class"
-	settingKeySchema   = "howdah.job.output.key.schema"
-	settingValueClass  = "howdah.job.output.value.class"
-	settingValueSchema = "howdah.job.output.value.schema"
+var (
+	settingKeyClass    = setting.OutputEncodings.For("key.class").Key
+	settingKeySchema   = setting.OutputEncodings.For("key.schema").Key
+	settingValueClass  = setting.OutputEncodings.For("value.class").Key
+	settingValueSchema = setting.OutputEncodings.For("value.schema").Key
 )
 
 // ExpectEncodings returns the settings that [ExpectedEncodings] reads.

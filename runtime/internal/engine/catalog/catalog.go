@@ -93,7 +93,7 @@ func (c Catalog) Outputs(step protocol.Step, settings formats.Settings) (map[str
 	outputs := map[string]Output{}
 	for _, named := range append([]protocol.Output{{}}, step.Outputs...) {
 		if named.Format == "" {
-			named.Format = settings.String(protocol.SettingOutputFormat, Text)
+			named.Format = setting.OutputFormat.Get(settings)
 		}
 		format, err := c.Output(named.Format)
 		if err != nil {

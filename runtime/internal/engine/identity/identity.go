@@ -10,6 +10,7 @@ import (
 	"strconv"
 
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
@@ -18,21 +19,17 @@ import (
 	"github.com/howdah/howdah/serde/writable"
 )
 
-// settingDropKeys replaces every key with NullWritable. It is on by default for text that is copied
-// to text, where Hadoop Streaming also leaves out the lines' offsets.
-const settingDropKeys = "howdah.identity.drop.keys"
-
 var null = serde.Encoding{Class: writable.NullClass}
 
 // Configure fits the job to its input, of which there is one split for each pair of encodings. It
 // refuses classes that would have to be printed or sorted, and that the host cannot decode.
 func Configure(c *conf.Configuration, setup protocol.Setup, splits []protocol.Split, onlyLines bool) error {
 	toText := setup.TextOutputs[""]
-	dropKeys, err := setup.Settings.Bool(settingDropKeys, onlyLines && toText)
+	dropKeys, err := setting.IdentityDropsKeys.Or(onlyLines && toText).Get(setup.Settings)
 	if err != nil {
 		return err
 	}
-	c.Set(settingDropKeys, strconv.FormatBool(dropKeys))
+	c.Set(setting.IdentityDropsKeys.Key, strconv.FormatBool(dropKeys))
 	// The first file's encodings are set last.
 	for _, split := range slices.Backward(splits) {
 		if split.Key.Class == "" {
@@ -63,13 +60,13 @@ func decoderOf(encoding serde.Encoding) (serde.Codec, error) {
 // Source returns the job. It has no reducers unless it is asked for some.
 func Source() boundary.Source {
 	return boundary.Source(sdk.InProcess(sdk.Collect(sdk.MapWith(func() *copier { return new(copier) })).
-		Named("identity").Set(protocol.SettingReducers, "0").RegisterSerialization(serialization{})))
+		Named("identity").Set(setting.Reducers.Key, "0").RegisterSerialization(serialization{})))
 }
 
 type copier struct{ null *datum }
 
 func (c *copier) Setup(task *sdk.Task[datum, datum]) error {
-	drop, err := task.Settings().Bool(settingDropKeys, false)
+	drop, err := setting.IdentityDropsKeys.Get(task.Settings())
 	if drop {
 		c.null = &datum{class: &class{encoding: null}}
 	}

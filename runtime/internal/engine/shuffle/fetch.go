@@ -11,6 +11,7 @@ import (
 	"sync"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
@@ -133,7 +134,7 @@ func (f *fetcher) apply(events []umbilical.Event) error {
 				known.withdrawn = true
 			}
 		case f.TLS != nil && !strings.HasPrefix(event.Node, "https://"):
-			return fmt.Errorf("%s is true, but the output of %s is offered at %s", tlsKey, event.Attempt, event.Node)
+			return fmt.Errorf("%s is true, but the output of %s is offered at %s", setting.ShuffleTLS, event.Attempt, event.Node)
 		case f.outputs[event.Attempt] == nil:
 			if f.nodes[event.Node] == nil {
 				f.nodes[event.Node] = &node{url: event.Node}

@@ -24,6 +24,7 @@ import (
 	"testing"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
@@ -313,7 +314,7 @@ func TestFetchFailsAtOnce(t *testing.T) {
 	for want, change := range map[string]func(*Options, *umbilical.Event){
 		"input is missing":     func(_ *Options, e *umbilical.Event) { e.Outcome = umbilical.Abandoned },
 		"not one of the job's": func(_ *Options, e *umbilical.Event) { e.Attempt = mapAttempt(1, 0) },
-		tlsKey:                 func(o *Options, _ *umbilical.Event) { o.TLS = &tls.Config{} },
+		setting.ShuffleTLS.Key: func(o *Options, _ *umbilical.Event) { o.TLS = &tls.Config{} },
 		"keeping fetched map output": func(o *Options, _ *umbilical.Event) {
 			o.Memory, o.SpillDirs[0] = 0, filepath.Join(o.SpillDirs[0], "gone")
 		},

@@ -5,19 +5,14 @@ import (
 	"crypto/sha256"
 	"crypto/sha512"
 	"crypto/tls"
-	"errors"
-	"fmt"
 	"hash"
 	"io"
-	"math"
-	"strings"
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 )
-
-const hashKey = "hadoop.security.secret-manager.key-generator.algorithm"
 
 // Options says what one reduce fetches, and how.
 type Options struct {
@@ -55,41 +50,19 @@ type Tuning struct {
 
 // ReadTuning reads the fetcher's settings.
 func ReadTuning(settings formats.Settings) (Tuning, error) {
-	var errs []error
-	number := func(key string, fallback, low int64) int64 {
-		n, err := settings.Int("mapreduce.reduce.shuffle."+key, fallback, low, math.MaxInt32)
-		errs = append(errs, err)
-		return n
-	}
-	millis := func(key string, fallback int64) time.Duration {
-		return time.Duration(number(key, fallback, 0)) * time.Millisecond
-	}
+	read := setting.NewReader(settings)
+	hashes := map[string]func() hash.Hash{"HmacSHA1": sha1.New, "HmacSHA256": sha256.New, "HmacSHA512": sha512.New}
 	tuning := Tuning{
-		Parallel:       int(number("parallelcopies", 5, 1)),
-		ConnectTimeout: millis("connect.timeout", 180_000),
-		ReadTimeout:    millis("read.timeout", 180_000),
+		Hash:           hashes[setting.ShuffleHash.From(read)],
+		Parallel:       int(setting.ParallelFetches.From(read)),
+		ConnectTimeout: setting.FetchConnectTimeout.From(read),
+		ReadTimeout:    setting.FetchReadTimeout.From(read),
 		FirstDelay:     250 * time.Millisecond,
-		MaxDelay:       millis("retry-delay.max.ms", 60_000),
+		MaxDelay:       setting.LongestFetchPause.From(read),
+		QuickestPoll:   time.Duration(20+2*setting.Reducers.From(read)) * time.Millisecond,
 	}
-	reduces, err := settings.Int("mapreduce.job.reduces", 1, 0, math.MaxInt32)
-	errs = append(errs, err)
-	tuning.QuickestPoll = time.Duration(20+2*reduces) * time.Millisecond
-	nodesRecover, err := settings.Bool("yarn.nodemanager.recovery.enabled", false)
-	errs = append(errs, err)
-	awaitRestart, err := settings.Bool("mapreduce.reduce.shuffle.fetch.retry.enabled", nodesRecover)
-	errs = append(errs, err)
-	if awaitRestart {
-		tuning.Grace = millis("fetch.retry.timeout-ms", 30_000)
+	if setting.AwaitNodeRestart.Or(setting.NodesRecover.From(read)).From(read) {
+		tuning.Grace = setting.NodeRestartPatience.From(read)
 	}
-	switch name := settings.String(hashKey, "HmacSHA1"); strings.ToLower(name) {
-	case "hmacsha1":
-		tuning.Hash = sha1.New
-	case "hmacsha256":
-		tuning.Hash = sha256.New
-	case "hmacsha512":
-		tuning.Hash = sha512.New
-	default:
-		errs = append(errs, fmt.Errorf("setting %s is %q: want HmacSHA1, HmacSHA256 or HmacSHA512", hashKey, name))
-	}
-	return tuning, errors.Join(errs...)
+	return tuning, read.Err()
 }

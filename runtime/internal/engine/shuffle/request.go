@@ -15,6 +15,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/serde/writable"
@@ -125,7 +126,7 @@ func (f *fetcher) checkReply(response *http.Response, urlHash string) error {
 		millis, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32) // Hadoop sends milliseconds.
 		return busyError{time.Duration(millis) * time.Millisecond}
 	case response.StatusCode == http.StatusUnauthorized:
-		return unreachableError{fmt.Errorf("the shuffle service does not know this job or its secret (compare %s here and on that node)", hashKey)}
+		return unreachableError{fmt.Errorf("the shuffle service does not know this job or its secret (compare %s here and on that node)", setting.ShuffleHash)}
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("the shuffle service answered with status %d", response.StatusCode)
 	case response.Header.Get("name") != protocolName || response.Header.Get("version") != protocolVersion:

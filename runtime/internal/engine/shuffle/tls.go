@@ -16,25 +16,19 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
-)
-
-const (
-	tlsKey        = "mapreduce.shuffle.ssl.enabled"
-	trustStoreKey = "ssl.client.truststore.location"
-	passwordKey   = "ssl.client.truststore.password"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // WantsTLS reports whether the job's shuffle must use TLS, and fails if it cannot do so in the way
 // that the site demands.
 func WantsTLS(settings formats.Settings) (bool, error) {
-	wanted, err := settings.Bool(tlsKey, false)
+	wanted, err := setting.ShuffleTLS.Get(settings)
 	if err != nil || !wanted {
 		return false, err
 	}
-	const clientCertKey = "hadoop.ssl.require.client.cert"
-	mutual, err := settings.Bool(clientCertKey, false)
+	mutual, err := setting.ClientCertificates.Get(settings)
 	if mutual {
-		err = fmt.Errorf("%s and %s are true, but Howdah's shuffle cannot present a client certificate", tlsKey, clientCertKey)
+		err = fmt.Errorf("%s and %s are true, but Howdah's shuffle cannot present a client certificate", setting.ShuffleTLS, setting.ClientCertificates)
 	}
 	return true, err
 }
@@ -42,25 +36,25 @@ func WantsTLS(settings formats.Settings) (bool, error) {
 // LoadTLSConfig trusts the certificates of the JKS, PKCS #12 or PEM file that settings name, or else
 // that ssl-client.xml in this machine's HADOOP_CONF_DIR names, or else the system's.
 func LoadTLSConfig(settings formats.Settings) (*tls.Config, error) {
-	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" && settings.String(trustStoreKey, "") == "" {
+	if dir := os.Getenv("HADOOP_CONF_DIR"); dir != "" && setting.TrustStore.Get(settings) == "" {
 		sslClient := conf.New()
-		err := sslClient.AddFile(filepath.Join(dir, settings.String("hadoop.ssl.client.conf", "ssl-client.xml")))
+		err := sslClient.AddFile(filepath.Join(dir, setting.TLSClientFile.Get(settings)))
 		if err != nil && !errors.Is(err, fs.ErrNotExist) {
 			return nil, err
 		}
 		settings = sslClient.Settings()
 	}
 	config := &tls.Config{MinVersion: tls.VersionTLS12}
-	path := settings.String(trustStoreKey, "")
+	path := setting.TrustStore.Get(settings)
 	if path == "" {
 		return config, nil
 	}
 	data, err := os.ReadFile(path)
 	if err == nil {
-		config.RootCAs, err = parseTrustStore(data, settings.String(passwordKey, ""))
+		config.RootCAs, err = parseTrustStore(data, setting.TrustStorePassword.Get(settings))
 	}
 	if err != nil {
-		return nil, fmt.Errorf("reading the trust store %s (settings %s and %s): %w", path, trustStoreKey, passwordKey, err)
+		return nil, fmt.Errorf("reading the trust store %s (settings %s and %s): %w", path, setting.TrustStore, setting.TrustStorePassword, err)
 	}
 	return config, nil
 }

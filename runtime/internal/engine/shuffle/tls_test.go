@@ -17,6 +17,7 @@ import (
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 func TestFetchOverTLS(t *testing.T) {
@@ -42,13 +43,13 @@ func TestFetchOverTLS(t *testing.T) {
 		if err := os.WriteFile(path, data, 0o600); err != nil {
 			t.Fatal(err)
 		}
-		if options.TLS, err = LoadTLSConfig(formats.Settings{trustStoreKey: path, passwordKey: password}); err != nil {
+		if options.TLS, err = LoadTLSConfig(formats.Settings{setting.TrustStore.Key: path, setting.TrustStorePassword.Key: password}); err != nil {
 			t.Fatal(err)
 		}
 		fetchAll(t, newMaster(server.URL, 2), options, nil)
 
-		_, err := LoadTLSConfig(formats.Settings{trustStoreKey: path, passwordKey: "misspelt"})
-		if name != "pem" && (err == nil || !strings.Contains(err.Error(), passwordKey) || strings.Contains(err.Error(), "misspelt")) {
+		_, err := LoadTLSConfig(formats.Settings{setting.TrustStore.Key: path, setting.TrustStorePassword.Key: "misspelt"})
+		if name != "pem" && (err == nil || !strings.Contains(err.Error(), setting.TrustStorePassword.Key) || strings.Contains(err.Error(), "misspelt")) {
 			t.Errorf("%s with a wrong password: %v", name, err)
 		}
 	}
@@ -60,7 +61,7 @@ func TestFetchOverTLS(t *testing.T) {
 }
 
 func TestClientCertificatesAreRefused(t *testing.T) {
-	if _, err := WantsTLS(formats.Settings{tlsKey: "true", "hadoop.ssl.require.client.cert": "true"}); err == nil {
+	if _, err := WantsTLS(formats.Settings{setting.ShuffleTLS.Key: "true", "hadoop.ssl.require.client.cert": "true"}); err == nil {
 		t.Error("no error")
 	}
 }

@@ -5,6 +5,7 @@ import (
 
 	"golang.org/x/sys/unix"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/machine/hugepage"
 )
 
@@ -20,7 +21,7 @@ func (b *Buffer) reserve(size int) ([]byte, error) {
 	b.Release()
 	memory, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON)
 	if err != nil {
-		return nil, fmt.Errorf("reserving %d MiB to sort in; lower %s: %w", size>>20, SettingBufferMB, err)
+		return nil, fmt.Errorf("reserving %d MiB to sort in; lower %s: %w", size>>20, setting.SortMB, err)
 	}
 	// A small job touches only the two ends, and should not pay for clearing whole huge pages there.
 	if margin := 2 << 20; size > 4*margin {

@@ -10,13 +10,11 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/prefetch"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
-
-// SettingBufferMB is the size of the sort buffer.
-const SettingBufferMB = "mapreduce.task.io.sort.mb"
 
 // Options are the settings that sorting and merging share.
 type Options struct {
@@ -35,23 +33,15 @@ type Options struct {
 
 // ReadOptions fills in BufferSize, Factor and Codec.
 func ReadOptions(settings formats.Settings) (Options, error) {
-	megabytes, err := settings.Int(SettingBufferMB, 256, 1, 2047)
-	if err != nil {
-		return Options{}, err
-	}
-	factor, err := settings.Int("mapreduce.task.io.sort.factor", 100, 2, 10_000)
-	if err != nil {
-		return Options{}, err
-	}
-	options := Options{BufferSize: int(megabytes) << 20, Factor: int(factor)}
-	compress, err := settings.Bool("mapreduce.map.output.compress", false)
-	if compress {
-		const key = "mapreduce.map.output.compress.codec"
-		if options.Codec, err = codec.ByName(settings.String(key, "deflate")); err != nil {
-			err = fmt.Errorf("setting %s: %w", key, err)
+	read := setting.NewReader(settings)
+	options := Options{BufferSize: int(setting.SortMB.From(read)) << 20, Factor: int(setting.SortFactor.From(read))}
+	if setting.CompressSpills.From(read) {
+		var err error
+		if options.Codec, err = codec.ByName(setting.SpillCodec.Get(settings)); err != nil {
+			read.Note(fmt.Errorf("setting %s: %w", setting.SpillCodec, err))
 		}
 	}
-	return options, err
+	return options, read.Err()
 }
 
 const entrySize = int(unsafe.Sizeof(entry{}))

@@ -8,12 +8,12 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf8"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
@@ -132,7 +132,7 @@ func (h *host) saveBadRecords(ctx context.Context) error {
 // tallyBadRecords returns the chain's total so far. Each task leaves its count in a file's name
 // before it adds up all such names, so whichever comes last sees them all.
 func (h *host) tallyBadRecords(ctx context.Context, count int) (total int64, err error) {
-	if total, err = h.Settings.Int(SettingSkippedEarlier, 0, 0, math.MaxInt64); err != nil {
+	if total, err = setting.SkippedEarlier.Get(h.Settings); err != nil {
 		return 0, err
 	}
 	dir := storage.Join(h.committer.Output, commit.TemporaryDir, "_bad_record_counts")

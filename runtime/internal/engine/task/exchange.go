@@ -9,6 +9,7 @@ import (
 	"sync/atomic"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -222,7 +223,7 @@ func (h *host) checkCounters(report protocol.Report) error {
 		}
 	}
 	if own > h.options.MaxCounters {
-		return permanent{fmt.Errorf("the task has %d counters, and %s allows %d", own, settingMaxCounters, h.options.MaxCounters)}
+		return permanent{fmt.Errorf("the task has %d counters, and %s allows %d", own, setting.MaxCounters, h.options.MaxCounters)}
 	}
 	return nil
 }

@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
@@ -36,7 +37,7 @@ func (h *host) examine(cause error) error {
 	case reported:
 	case errors.Is(cause, errHung):
 		failure = plugin.Postmortem(true)
-		failure.Message = fmt.Sprintf("no progress for %s; if the work is only slow, call task.Progress or raise %s", h.options.Timeout, SettingTimeout)
+		failure.Message = fmt.Sprintf("no progress for %s; if the work is only slow, call task.Progress or raise %s", h.options.Timeout, setting.TaskTimeout)
 	case errors.Is(cause, errGarbled):
 		return permanent{cause}
 	case errors.Is(cause, channel.ErrClosed):

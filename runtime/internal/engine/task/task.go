@@ -16,6 +16,7 @@ import (
 	"sync/atomic"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
@@ -97,7 +98,7 @@ func newHost(attempt Attempt) (*host, error) {
 		return nil, permanent{err}
 	}
 	h := &host{Attempt: attempt, options: options, status: newTracker(attempt.ID.Task.IsMap)}
-	h.committer = commit.Committer{FS: attempt.FS, Output: attempt.Settings[SettingOutputDir], AppAttempt: attempt.AppAttempt, Staging: attempt.Staging}
+	h.committer = commit.Committer{FS: attempt.FS, Output: attempt.Settings[setting.OutputDir.Key], AppAttempt: attempt.AppAttempt, Staging: attempt.Staging}
 	h.options.Sort.NewPath = func() string { return h.spillPath(h.spills.Add(1)) }
 	h.options.Sort.Advance = h.status.advance
 	return h, nil

@@ -4,11 +4,11 @@ import (
 	"context"
 	"fmt"
 	"io"
-	"math"
 	"slices"
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
@@ -63,15 +63,15 @@ type Step struct {
 	Writers map[string]catalog.Output
 }
 
-// OpenStep finds the step that [SettingJob] and [SettingStep] name.
+// OpenStep finds the step that [setting.PluginJob] and [setting.Step] name.
 func OpenStep(plugin *boundary.Plugin, settings formats.Settings) (*Step, error) {
 	jobs := plugin.Description.Jobs
-	index := slices.IndexFunc(jobs, func(job protocol.Job) bool { return job.Name == settings[SettingJob] })
-	number, err := settings.Int(SettingStep, 0, 0, math.MaxInt32)
+	index := slices.IndexFunc(jobs, func(job protocol.Job) bool { return job.Name == settings[setting.PluginJob.Key] })
+	number, err := setting.Step.Get(settings)
 	if err != nil || index < 0 || int(number) >= len(jobs[index].Steps) {
-		return nil, permanent{fmt.Errorf("the job's binary has no step %d of a job %q; its main must describe the same jobs each time it starts", number+1, settings[SettingJob])}
+		return nil, permanent{fmt.Errorf("the job's binary has no step %d of a job %q; its main must describe the same jobs each time it starts", number+1, settings[setting.PluginJob.Key])}
 	}
-	reducers, err := settings.Int(protocol.SettingReducers, 1, 0, protocol.MaxReducers)
+	reducers, err := setting.Reducers.Get(settings)
 	if err != nil {
 		return nil, err
 	}

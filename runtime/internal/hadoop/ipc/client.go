@@ -21,6 +21,7 @@ import (
 	"github.com/sethvargo/go-retry"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
@@ -56,7 +57,6 @@ type Server struct {
 const NoRetry time.Duration = -1
 
 const (
-	retryKey = "howdah.ipc.retry.seconds"
 	// Until a server has answered, a wrong address is likelier than a restart. Standby
 	// ResourceManagers do not listen, so a group gets long enough to elect one.
 	firstContactPatience      = time.Second
@@ -107,20 +107,17 @@ func NewClient(server Server, identity *security.Identity, settings formats.Sett
 			return nil, fmt.Errorf("%s: want an address of the form host:port", c.describe(address))
 		}
 	}
-	var errs [5]error
-	var connectMillis, callMillis, retrySeconds int64
-	c.least, errs[0] = security.LeastProtection(settings, security.RPCProtectionKey)
-	c.fallback, errs[1] = settings.Bool(fallbackKey, false)
-	connectMillis, errs[2] = settings.Int("ipc.client.connect.timeout", 0, 0, math.MaxInt32)
-	callMillis, errs[3] = settings.Int("ipc.client.rpc-timeout.ms", 0, -1, math.MaxInt32)
-	// The NameNode remembers finished calls for ten minutes. A later retry could be done twice.
-	retrySeconds, errs[4] = settings.Int(retryKey, 300, 0, 540)
-	if err := errors.Join(errs[:]...); err != nil {
+	read := setting.NewReader(settings)
+	var err error
+	c.least, err = security.LeastProtection(settings, setting.RPCProtection)
+	read.Note(err)
+	c.fallback = setting.AllowSimpleServers.From(read)
+	c.connectTimeout = cmp.Or(setting.ConnectTimeout.From(read), setting.ConnectTimeout.Default)
+	c.callTimeout = cmp.Or(setting.CallTimeout.From(read), setting.CallTimeout.Default)
+	c.server.Patience = cmp.Or(server.Patience, time.Duration(setting.RetrySeconds.From(read))*time.Second)
+	if err := read.Err(); err != nil {
 		return nil, err
 	}
-	c.connectTimeout = time.Duration(cmp.Or(connectMillis, 20_000)) * time.Millisecond
-	c.callTimeout = time.Duration(cmp.Or(max(callMillis, 0), 120_000)) * time.Millisecond
-	c.server.Patience = cmp.Or(server.Patience, time.Duration(retrySeconds)*time.Second)
 	c.answered.Store(server.Known)
 	c.closed, c.close = context.WithCancel(context.Background())
 	_, _ = rand.Read(c.id[:]) // It never fails.

@@ -15,6 +15,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
@@ -131,7 +132,7 @@ func TestGivingUp(t *testing.T) {
 	wantFailure(t, newClient(t, Server{}, nil, closedPort(t)), ErrUnavailable, "test.address", "refused")
 	wantFailure(t, newClient(t, Server{}, nil, ipctest.Listen(t, web)), errNotHadoop, "test.address")
 	wantFailure(t, newClient(t, Server{}, formats.Settings{"ipc.client.connect.timeout": "50"}, ipctest.Listen(t, silent)), ErrUnavailable, "test.address", "no Hadoop RPC reply")
-	wantFailure(t, newClient(t, Server{}, formats.Settings{retryKey: "0"}, standby, closedPort(t)), ErrUnavailable, "StandbyException", "refused")
+	wantFailure(t, newClient(t, Server{}, formats.Settings{setting.RetrySeconds.Key: "0"}, standby, closedPort(t)), ErrUnavailable, "StandbyException", "refused")
 }
 
 func TestCallsThatGetNoReply(t *testing.T) {
@@ -174,13 +175,13 @@ func TestNoSilentFallback(t *testing.T) {
 	address := ipctest.Serve(t, echo)
 	settings := secureSettings(t, address)
 	server := Server{TokenKind: security.HDFSTokenKind}
-	wantFailure(t, newClient(t, server, settings, address), nil, fallbackKey)
-	settings[fallbackKey] = "true"
+	wantFailure(t, newClient(t, server, settings, address), nil, setting.AllowSimpleServers.Key)
+	settings[setting.AllowSimpleServers.Key] = "true"
 	if _, err := newClient(t, server, settings, address).Call(t.Context(), "echo", nil); err != nil {
 		t.Error(err)
 	}
-	settings[security.RPCProtectionKey] = "privacy"
-	wantFailure(t, newClient(t, server, settings, address), nil, security.RPCProtectionKey)
+	settings[setting.RPCProtection.Key] = "privacy"
+	wantFailure(t, newClient(t, server, settings, address), nil, setting.RPCProtection.Key)
 }
 
 func TestServerMustProveItself(t *testing.T) {

@@ -11,13 +11,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
 const (
-	fallbackKey = "ipc.client.fallback-to-simple-auth-allowed"
 	// Even a client without credentials asks for SASL. The server answers that at once, however
 	// long its queue of calls, so a wrong port shows quickly.
 	preamble = "hrpc\x09\x00\xdf"
@@ -36,7 +36,7 @@ type handshake struct {
 
 func (c *Client) dial(ctx context.Context, address string) (*conn, error) {
 	timeout := c.connectTimeout
-	if !c.answered.Load() && c.settings.String("ipc.client.connect.timeout", "") == "" {
+	if !c.answered.Load() && !setting.ConnectTimeout.IsSet(c.settings) {
 		timeout = firstContactTimeout
 	}
 	socket, err := (&net.Dialer{Timeout: timeout}).DialContext(ctx, "tcp", address)
@@ -138,9 +138,9 @@ func (h *handshake) choose(ctx context.Context, offers map[string]rpcwire.Offer)
 	case !ok:
 		return o, nil, errors.New("it requires a token, and we have none for it")
 	case (h.identity.Secure() || h.server.Token != nil) && h.least > security.Authentication:
-		return o, nil, fmt.Errorf("it has no security, but %s asks for %s", security.RPCProtectionKey, h.least)
+		return o, nil, fmt.Errorf("it has no security, but %s asks for %s", setting.RPCProtection, h.least)
 	case h.identity.Secure() && !h.fallback:
-		return o, nil, fmt.Errorf("it has no security, but hadoop.security.authentication is kerberos: if that is expected, set %s=true", fallbackKey)
+		return o, nil, fmt.Errorf("it has no security, but hadoop.security.authentication is kerberos: if that is expected, set %s=true", setting.AllowSimpleServers)
 	}
 	return o, nil, nil
 }

@@ -9,6 +9,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
@@ -24,7 +25,7 @@ func (c *Client) TokenService(ctx context.Context) (string, error) {
 	if c.server.TokenService != "" {
 		return c.server.TokenService, nil
 	}
-	useIP, err := c.settings.Bool("hadoop.security.token.service.use_ip", true)
+	useIP, err := setting.TokensByAddress.Get(c.settings)
 	if err != nil {
 		return "", err
 	}

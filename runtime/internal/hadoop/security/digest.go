@@ -13,6 +13,8 @@ import (
 	"regexp"
 	"slices"
 	"strings"
+
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // digest is SASL DIGEST-MD5 (RFC 2831), by which Hadoop checks a token.
@@ -74,7 +76,7 @@ func (d *digest) respond(challenge map[string]string) ([]byte, error) {
 	}
 	if d.level == Privacy {
 		if cipher = `,cipher="rc4"`; !lists("cipher", "rc4") {
-			return nil, fmt.Errorf("%s asks for privacy, but the server's ciphers (%q) lack rc4", RPCProtectionKey, challenge["cipher"])
+			return nil, fmt.Errorf("%s asks for privacy, but the server's ciphers (%q) lack rc4", setting.RPCProtection, challenge["cipher"])
 		}
 	}
 	d.sessionKey = md5Of(string(md5Of(d.user+":"+realm+":"+d.password)) + ":" + nonce + ":" + d.cnonce)

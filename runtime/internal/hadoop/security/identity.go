@@ -8,19 +8,13 @@ import (
 	"fmt"
 	"os"
 	"os/user"
-	"strings"
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
-// Settings that choose the login.
 const (
-	KeytabKey    = "howdah.kerberos.keytab"
-	PrincipalKey = "howdah.kerberos.principal"
-	ProxyUserKey = "howdah.proxy.user"
-
-	authenticationKey = "hadoop.security.authentication"
 	tokenFileVariable = "HADOOP_TOKEN_FILE_LOCATION"
 )
 
@@ -50,8 +44,8 @@ func Login(settings formats.Settings) (*Identity, error) {
 	}
 	id := &Identity{secure: secure, credentials: &Credentials{}}
 	tokenFile := os.Getenv(tokenFileVariable)
-	inTask := tokenFile != "" && settings.String("mapreduce.job.dir", "") != ""
-	keytab := settings.String(KeytabKey, "")
+	inTask := tokenFile != "" && setting.JobDir.Get(settings) != ""
+	keytab := setting.Keytab.Get(settings)
 	if tokenFile != "" && (keytab == "" || inTask) {
 		if id.credentials, err = ReadCredentials(tokenFile); err != nil {
 			return nil, fmt.Errorf("%s: %w", tokenFileVariable, err)
@@ -63,8 +57,8 @@ func Login(settings formats.Settings) (*Identity, error) {
 		return id, nil
 	case secure:
 		err = id.loginSecure(settings, tokenFile)
-	case keytab != "" || settings.String(PrincipalKey, "") != "":
-		err = fmt.Errorf("a keytab or principal is given, but %s is not kerberos: point HADOOP_CONF_DIR at the cluster's configuration", authenticationKey)
+	case keytab != "" || setting.Principal.Get(settings) != "":
+		err = fmt.Errorf("a keytab or principal is given, but %s is not kerberos: point HADOOP_CONF_DIR at the cluster's configuration", setting.Authentication)
 	default:
 		err = id.loginSimple()
 	}
@@ -79,27 +73,21 @@ func Login(settings formats.Settings) (*Identity, error) {
 
 // IsSecure reports whether settings ask for Kerberos.
 func IsSecure(settings formats.Settings) (bool, error) {
-	switch method := settings.String(authenticationKey, "simple"); strings.ToLower(method) {
-	case "simple":
-		return false, nil
-	case "kerberos":
-		return true, nil
-	default:
-		return false, fmt.Errorf("setting %s is %q: want simple or kerberos", authenticationKey, method)
-	}
+	method, err := setting.Authentication.Get(settings)
+	return method == "kerberos", err
 }
 
 func (id *Identity) loginTask(settings formats.Settings) {
 	id.name = os.Getenv("USER") // The NodeManager sets it to the job's user.
 	if id.name == "" {
-		id.name = settings.String("mapreduce.job.user.name", "")
+		id.name = setting.JobUser.Get(settings)
 	}
 	id.shortName, id.source = id.name, "the container's tokens"
 	id.noKerberos = errors.New("tasks log in only with tokens, and the job was submitted without one for this server: name its file system in mapreduce.job.hdfs-servers")
 }
 
 func (id *Identity) loginSimple() error {
-	id.noKerberos = fmt.Errorf("%s is not kerberos here: point HADOOP_CONF_DIR at the cluster's configuration", authenticationKey)
+	id.noKerberos = fmt.Errorf("%s is not kerberos here: point HADOOP_CONF_DIR at the cluster's configuration", setting.Authentication)
 	if id.name, id.source = os.Getenv("HADOOP_USER_NAME"), "HADOOP_USER_NAME"; id.name != "" {
 		return nil
 	}
@@ -133,7 +121,7 @@ func (id *Identity) loginSecure(settings formats.Settings, tokenFile string) err
 
 // finish applies the proxy user and the site's rules for short names.
 func (id *Identity) finish(settings formats.Settings) error {
-	rules, err := parseNameRules(settings.String(nameRulesKey, "DEFAULT"))
+	rules, err := parseNameRules(setting.NameRules.Get(settings))
 	if err != nil {
 		return err
 	}
@@ -142,12 +130,12 @@ func (id *Identity) finish(settings formats.Settings) error {
 		defaultRealm = id.kerberos.config.LibDefaults.DefaultRealm
 	}
 	id.shortName = rules.shorten(id.name, defaultRealm)
-	proxy := settings.String(ProxyUserKey, os.Getenv("HADOOP_PROXY_USER"))
+	proxy := setting.ProxyUser.Or(os.Getenv("HADOOP_PROXY_USER")).Get(settings)
 	if proxy == "" || proxy == id.name || proxy == id.shortName {
 		return nil
 	}
 	if id.secure && id.credentials.owner() != "" {
-		return fmt.Errorf("cannot act as %s (%s or HADOOP_PROXY_USER) with the tokens of %s: use a keytab, or unset %s", proxy, ProxyUserKey, id.name, tokenFileVariable)
+		return fmt.Errorf("cannot act as %s (%s or HADOOP_PROXY_USER) with the tokens of %s: use a keytab, or unset %s", proxy, setting.ProxyUser, id.name, tokenFileVariable)
 	}
 	id.realName, id.name, id.shortName = id.name, proxy, rules.shorten(proxy, defaultRealm)
 	return nil

@@ -22,6 +22,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // ErrKDCUnreachable marks a Kerberos failure that may pass by itself.
@@ -56,8 +57,8 @@ func newKerberos(settings formats.Settings) (*kerberos, error) {
 		return nil, err
 	}
 	k := &kerberos{config: profile.config(), tickets: map[string]ticket{}}
-	wanted := ExpandPrincipal(settings.String(PrincipalKey, ""), "")
-	if path := settings.String(KeytabKey, ""); path != "" {
+	wanted := ExpandPrincipal(setting.Principal.Get(settings), "")
+	if path := setting.Keytab.Get(settings); path != "" {
 		err = k.useKeytab(path, wanted, profile)
 	} else {
 		err = k.useCache(wanted, profile)
@@ -81,11 +82,11 @@ func isNamed(principal, wanted string) bool {
 func (k *kerberos) useKeytab(path, wanted string, profile profile) error {
 	data, err := os.ReadFile(path)
 	if err != nil {
-		return fmt.Errorf("reading the keytab (--keytab, %s): %w", KeytabKey, err)
+		return fmt.Errorf("reading the keytab (--keytab, %s): %w", setting.Keytab, err)
 	}
 	k.keytab, k.source = keytab.New(), "the keytab "+path
 	if !parses(func() error { return k.keytab.Unmarshal(data) }) || len(k.keytab.Entries) == 0 {
-		return fmt.Errorf("%s (--keytab, %s) is not a keytab, or is damaged: check it with `klist -k`", path, KeytabKey)
+		return fmt.Errorf("%s (--keytab, %s) is not a keytab, or is damaged: check it with `klist -k`", path, setting.Keytab)
 	}
 	keyTypes := map[string][]int32{}
 	var all, matching []string
@@ -102,7 +103,7 @@ func (k *kerberos) useKeytab(path, wanted string, profile profile) error {
 		matching = []string{inDefault}
 	}
 	if len(matching) != 1 {
-		return fmt.Errorf("the keytab %s holds keys for %s: set --principal (%s, now %q) to one of them", path, strings.Join(all, ", "), PrincipalKey, wanted)
+		return fmt.Errorf("the keytab %s holds keys for %s: set --principal (%s, now %q) to one of them", path, strings.Join(all, ", "), setting.Principal, wanted)
 	}
 	k.setPrincipal(matching[0])
 	// The KDC answers under the first type listed that the principal has, so those at hand come
@@ -124,7 +125,7 @@ func (k *kerberos) useCache(wanted string, profile profile) (err error) {
 		return err
 	}
 	if !isNamed(k.principal, wanted) {
-		return fmt.Errorf("%s is %s's, but --principal (%s) is %s: run `kinit %[4]s`, or give --keytab", k.source, k.principal, PrincipalKey, wanted)
+		return fmt.Errorf("%s is %s's, but --principal (%s) is %s: run `kinit %[4]s`, or give --keytab", k.source, k.principal, setting.Principal, wanted)
 	}
 	return nil
 }
@@ -257,7 +258,7 @@ func (k *kerberos) explain(err error, service, realm string) error {
 	case mentions("KRB_AP_ERR_TKT_EXPIRED"):
 		return fmt.Errorf("the KDC says that the ticket of %s has expired: run `kinit`, and check this machine's clock", k.principal)
 	case mentions("KDC_ERR_C_PRINCIPAL_UNKNOWN"):
-		return fmt.Errorf("the KDC does not know %s, from %s: check --principal (%s)", k.principal, k.source, PrincipalKey)
+		return fmt.Errorf("the KDC does not know %s, from %s: check --principal (%s)", k.principal, k.source, setting.Principal)
 	case mentions("KDC_ERR_S_PRINCIPAL_UNKNOWN"):
 		return fmt.Errorf("the KDC does not know the service %s: check the server's principal and realm in the Hadoop configuration", service)
 	case mentions("KDC_ERR_CLIENT_REVOKED", "KDC_ERR_KEY_EXPIRED", "KDC_ERR_NAME_EXP"):

@@ -17,6 +17,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 )
 
@@ -85,7 +86,7 @@ func (c loginCase) login(t *testing.T) (*Identity, error) {
 		t.Setenv(name, "")
 	}
 	t.Setenv("KRB5CCNAME", t.TempDir()+"/none")
-	settings := formats.Settings{authenticationKey: "kerberos"}
+	settings := formats.Settings{setting.Authentication.Key: "kerberos"}
 	for key, value := range c.given {
 		if settings[key] = value; key == strings.ToUpper(key) {
 			t.Setenv(key, value)
@@ -99,13 +100,13 @@ func TestWhoWeAre(t *testing.T) {
 	cache, table := tempFile(t, cacheFor(t, "bob", time.Hour)), tempFile(t, keytabFor(t, "etl/host", "other"))
 	tokens := tempFile(t, sampleFiles[0])
 	for _, c := range []loginCase{
-		{"simple", map[string]string{authenticationKey: "simple", "HADOOP_USER_NAME": "eve"}, "eve eve "},
+		{"simple", map[string]string{setting.Authentication.Key: "simple", "HADOOP_USER_NAME": "eve"}, "eve eve "},
 		{"cache", map[string]string{"KRB5CCNAME": "FILE:" + cache, "HADOOP_USER_NAME": "eve"}, "bob@REALM bob "},
 		{"cache folder", map[string]string{"KRB5CCNAME": "DIR::" + cache}, "bob@REALM bob "},
 		{"proxy", map[string]string{"KRB5CCNAME": cache, "HADOOP_PROXY_USER": "guest"}, "guest guest bob@REALM"},
 		{"tokens before cache", map[string]string{"KRB5CCNAME": cache, tokenFileVariable: tokens}, "ann@REALM ann "},
-		{"keytab before tokens", map[string]string{KeytabKey: table, PrincipalKey: "etl/host", tokenFileVariable: tokens}, "etl/host@REALM etl "},
-		{"task", map[string]string{KeytabKey: "/gone", ProxyUserKey: "x", tokenFileVariable: tokens, "mapreduce.job.dir": "/job", "USER": "joe"}, "joe joe "},
+		{"keytab before tokens", map[string]string{setting.Keytab.Key: table, setting.Principal.Key: "etl/host", tokenFileVariable: tokens}, "etl/host@REALM etl "},
+		{"task", map[string]string{setting.Keytab.Key: "/gone", setting.ProxyUser.Key: "x", tokenFileVariable: tokens, "mapreduce.job.dir": "/job", "USER": "joe"}, "joe joe "},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			id, err := c.login(t)
@@ -126,14 +127,14 @@ func TestLoginSaysWhatToDo(t *testing.T) {
 		{"keyring", map[string]string{"KRB5CCNAME": "KEYRING:persistent:1000"}, "export KRB5CCNAME=FILE:"},
 		{"empty cache", map[string]string{"KRB5CCNAME": tempFile(t, nil)}, "is damaged"},
 		{"short cache", map[string]string{"KRB5CCNAME": tempFile(t, cache[:len(cache)-9])}, "is damaged"},
-		{"another's ticket", map[string]string{"KRB5CCNAME": tempFile(t, cache), PrincipalKey: "ann"}, "run `kinit ann`"},
-		{"missing keytab", map[string]string{KeytabKey: "/gone"}, "--keytab"},
-		{"short keytab", map[string]string{KeytabKey: tempFile(t, table[:len(table)-3])}, "is damaged: check it with `klist -k`"},
-		{"wrong principal", map[string]string{KeytabKey: tempFile(t, table), PrincipalKey: "c"}, "holds keys for a@REALM, b@REALM"},
-		{"no principal", map[string]string{KeytabKey: tempFile(t, table)}, "set --principal"},
-		{"keytab without Kerberos", map[string]string{KeytabKey: "/k", authenticationKey: "simple"}, "is not kerberos"},
+		{"another's ticket", map[string]string{"KRB5CCNAME": tempFile(t, cache), setting.Principal.Key: "ann"}, "run `kinit ann`"},
+		{"missing keytab", map[string]string{setting.Keytab.Key: "/gone"}, "--keytab"},
+		{"short keytab", map[string]string{setting.Keytab.Key: tempFile(t, table[:len(table)-3])}, "is damaged: check it with `klist -k`"},
+		{"wrong principal", map[string]string{setting.Keytab.Key: tempFile(t, table), setting.Principal.Key: "c"}, "holds keys for a@REALM, b@REALM"},
+		{"no principal", map[string]string{setting.Keytab.Key: tempFile(t, table)}, "set --principal"},
+		{"keytab without Kerberos", map[string]string{setting.Keytab.Key: "/k", setting.Authentication.Key: "simple"}, "is not kerberos"},
 		{"bad token file", map[string]string{tokenFileVariable: tempFile(t, []byte("text"))}, "not a Hadoop token file"},
-		{"proxy with tokens", map[string]string{tokenFileVariable: tempFile(t, sampleFiles[0]), ProxyUserKey: "guest"}, "cannot act as guest"},
+		{"proxy with tokens", map[string]string{tokenFileVariable: tempFile(t, sampleFiles[0]), setting.ProxyUser.Key: "guest"}, "cannot act as guest"},
 	} {
 		t.Run(c.name, func(t *testing.T) {
 			if _, err := c.login(t); err == nil || !strings.Contains(err.Error(), c.want) {
@@ -144,7 +145,7 @@ func TestLoginSaysWhatToDo(t *testing.T) {
 }
 
 func TestKDCRefusals(t *testing.T) {
-	byKeytab := map[string]string{KeytabKey: tempFile(t, keytabFor(t, "ann"))}
+	byKeytab := map[string]string{setting.Keytab.Key: tempFile(t, keytabFor(t, "ann"))}
 	byCache := map[string]string{"KRB5CCNAME": tempFile(t, cacheFor(t, "ann", time.Hour))}
 	for code, c := range map[int32]loginCase{
 		errorcode.KRB_AP_ERR_SKEW:             {"skew", byCache, "clock skew"},
@@ -170,7 +171,7 @@ func TestKDCRefusals(t *testing.T) {
 // A KDC's own key may be of another type than any in the keytab.
 func TestKeytabTypesComeFirstButNotAlone(t *testing.T) {
 	refusingKDC(t, 0)
-	id, err := loginCase{given: map[string]string{KeytabKey: tempFile(t, keytabFor(t, "ann"))}}.login(t)
+	id, err := loginCase{given: map[string]string{setting.Keytab.Key: tempFile(t, keytabFor(t, "ann"))}}.login(t)
 	check(t, err)
 	if asked := id.kerberos.config.LibDefaults.DefaultTktEnctypeIDs; asked[0] != aesTypes[1] || !slices.Contains(asked, aesTypes[0]) {
 		t.Errorf("the KDC is asked for types %v", asked)
@@ -229,7 +230,7 @@ func TestShortNames(t *testing.T) {
 			t.Errorf("%s is %s, want %s", principal, got, want)
 		}
 	}
-	if _, err := parseNameRules("RULE:oops"); err == nil || !strings.Contains(err.Error(), nameRulesKey) {
+	if _, err := parseNameRules("RULE:oops"); err == nil || !strings.Contains(err.Error(), setting.NameRules.Key) {
 		t.Errorf("a bad rule gave %v", err)
 	}
 }

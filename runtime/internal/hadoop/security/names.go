@@ -7,9 +7,9 @@ import (
 	"regexp"
 	"strconv"
 	"strings"
-)
 
-const nameRulesKey = "hadoop.security.auth_to_local"
+	"github.com/howdah/howdah/internal/config/setting"
+)
 
 // A nameRule is DEFAULT, or RULE:[components:format](filter)s/from/to/g/L.
 type nameRule struct {
@@ -33,7 +33,7 @@ func parseNameRules(text string) (nameRules, error) {
 	for text = strings.TrimSpace(text); text != ""; {
 		parts := ruleSyntax.FindStringSubmatch(text)
 		if parts == nil {
-			return nil, fmt.Errorf("setting %s has a rule that is not valid, at %.60q", nameRulesKey, text)
+			return nil, fmt.Errorf("setting %s has a rule that is not valid, at %.60q", setting.NameRules, text)
 		}
 		text = text[len(parts[0]):]
 		rule := nameRule{isDefault: parts[1] == "", format: parts[2], global: parts[6] != "", lower: parts[7] != ""}
@@ -47,7 +47,7 @@ func parseNameRules(text string) (nameRules, error) {
 			rule.from, err = regexp.Compile(parts[4])
 		}
 		if err != nil {
-			return nil, fmt.Errorf("setting %s, rule %s: %w", nameRulesKey, strings.TrimSpace(parts[0]), err)
+			return nil, fmt.Errorf("setting %s, rule %s: %w", setting.NameRules, strings.TrimSpace(parts[0]), err)
 		}
 		rules = append(rules, rule)
 	}

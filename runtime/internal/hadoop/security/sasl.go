@@ -7,10 +7,8 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
-
-// RPCProtectionKey is the setting that says how well RPC must be protected.
-const RPCProtectionKey = "hadoop.rpc.protection"
 
 // Protection is what SASL does for a connection after the login. Each level includes those before.
 type Protection int
@@ -27,9 +25,9 @@ var protectionNames = []string{"authentication", "integrity", "privacy"}
 func (p Protection) String() string { return protectionNames[p] }
 
 // LeastProtection returns the weakest level in the list under key, or Authentication if it is unset.
-func LeastProtection(settings formats.Settings, key string) (Protection, error) {
+func LeastProtection(settings formats.Settings, key setting.Text) (Protection, error) {
 	var levels []Protection
-	for _, name := range settings.Strings(key) {
+	for _, name := range key.Items(settings) {
 		level := slices.Index(protectionNames, strings.ToLower(name))
 		if level < 0 {
 			return 0, fmt.Errorf("setting %s has %q: want authentication, integrity or privacy", key, name)
@@ -49,7 +47,7 @@ func strongest(least Protection, offers func(Protection) bool) (Protection, erro
 		case offers(level) && level >= least:
 			return level, nil
 		case offers(level):
-			return 0, fmt.Errorf("%s asks for %s, but the server offers only %s", RPCProtectionKey, least, level)
+			return 0, fmt.Errorf("%s asks for %s, but the server offers only %s", setting.RPCProtection, least, level)
 		}
 	}
 	return 0, errors.New("the server offers no known level of protection")
@@ -62,9 +60,9 @@ func Warnings(settings formats.Settings) []string {
 		return nil
 	}
 	var warnings []string
-	for _, key := range []string{RPCProtectionKey, "dfs.data.transfer.protection"} {
+	for _, key := range []setting.Text{setting.RPCProtection, setting.TransferProtection} {
 		if level, err := LeastProtection(settings, key); err == nil && level > Authentication {
-			warnings = append(warnings, fmt.Sprintf("%s asks for %s, but without Kerberos (%s) Hadoop does not apply it to HDFS or the ResourceManager", key, level, authenticationKey))
+			warnings = append(warnings, fmt.Sprintf("%s asks for %s, but without Kerberos (%s) Hadoop does not apply it to HDFS or the ResourceManager", key, level, setting.Authentication))
 		}
 	}
 	return warnings

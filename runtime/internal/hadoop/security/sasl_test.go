@@ -11,6 +11,7 @@ import (
 	"github.com/jcmturner/gokrb5/v8/types"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // The values are those of the IMAP exchange in RFC 2831, section 4.
@@ -36,7 +37,7 @@ func TestProtectionIsNeverLowered(t *testing.T) {
 		{"integrity", "auth", "offers only authentication"},
 		{"privacy", "auth-conf", "lack rc4"},
 	} {
-		least, err := LeastProtection(formats.Settings{RPCProtectionKey: c.setting}, RPCProtectionKey)
+		least, err := LeastProtection(formats.Settings{setting.RPCProtection.Key: c.setting}, setting.RPCProtection)
 		check(t, err)
 		response, err := NewDigest(sampleToken, "", "default", least).Step([]byte(`nonce="n",cipher="des,rc4-40",qop="` + c.offered + `"`))
 		if err != nil {
@@ -46,7 +47,7 @@ func TestProtectionIsNeverLowered(t *testing.T) {
 			t.Errorf("%q against %q: %s", c.setting, c.offered, response)
 		}
 	}
-	if warnings := Warnings(formats.Settings{RPCProtectionKey: "privacy"}); len(warnings) != 1 {
+	if warnings := Warnings(formats.Settings{setting.RPCProtection.Key: "privacy"}); len(warnings) != 1 {
 		t.Errorf("privacy without Kerberos gave the warnings %q", warnings)
 	}
 }

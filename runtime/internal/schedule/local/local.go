@@ -15,20 +15,17 @@ import (
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/scratch"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
-	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
 )
-
-// settingMemoryMB is how much map output stays in memory. The rest goes to disk.
-const settingMemoryMB = "howdah.local.memory.mb"
 
 // defaultMemoryMB keeps a sort on two cores, with both buffers full, within 1.5 GiB. It leaves most
 // of a small machine or container to the tasks.
@@ -55,24 +52,24 @@ func (Executor) Sizing(settings formats.Settings) (eval.Sizing, error) {
 // workers returns how many maps, and how many reduces, run at once.
 func workers(settings formats.Settings) (maps, reduces int, err error) {
 	cores := int64(runtime.GOMAXPROCS(0))
-	m, mapErr := settings.Int("mapreduce.local.map.tasks.maximum", cores, 1, 4096)
-	r, reduceErr := settings.Int("mapreduce.local.reduce.tasks.maximum", cores, 1, 4096)
+	m, mapErr := setting.LocalMaps.Or(cores).Get(settings)
+	r, reduceErr := setting.LocalReduces.Or(cores).Get(settings)
 	return int(m), int(r), errors.Join(mapErr, reduceErr)
 }
 
 // Submit implements [eval.Executor].
 func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.Execution, error) {
 	j := &job{Executor: e, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
-	submission.Conf.Set("mapreduce.job.id", j.id.String())
+	submission.Conf.Set(setting.JobID.Key, j.id.String())
 	j.settings = submission.Conf.Settings()
-	markSuccess, markErr := j.settings.Bool("mapreduce.fileoutputcommitter.marksuccessfuljobs", true)
-	memoryMB, memoryErr := j.settings.Int(settingMemoryMB, defaultMemoryMB(), 0, 1<<20)
+	markSuccess, markErr := setting.MarkSuccess.Get(j.settings)
+	memoryMB, memoryErr := setting.LocalMemoryMB.Or(defaultMemoryMB()).Get(j.settings)
 	var err error
 	j.mapWorkers, j.reduceWorkers, err = workers(j.settings)
 	if err := errors.Join(err, markErr, memoryErr); err != nil {
 		return nil, err
 	}
-	j.committer = commit.Committer{FS: e.FS, Output: j.settings[task.SettingOutputDir], OmitSuccess: !markSuccess}
+	j.committer = commit.Committer{FS: e.FS, Output: j.settings[setting.OutputDir.Key], OmitSuccess: !markSuccess}
 	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, submission.Reduces)
 
 	if j.dir, err = scratch.New(scratch.Root(j.settings), j.id.String()); err != nil {
@@ -80,7 +77,7 @@ func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.
 	}
 	if err = j.stage(ctx, submission); err == nil {
 		if j.memory, err = ifile.NewMemory(int(memoryMB) << 20); err != nil {
-			err = fmt.Errorf("reserving %d MiB for map output; lower %s: %w", memoryMB, settingMemoryMB, err)
+			err = fmt.Errorf("reserving %d MiB for map output; lower %s: %w", memoryMB, setting.LocalMemoryMB, err)
 		}
 	}
 	if err != nil {

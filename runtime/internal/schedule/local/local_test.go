@@ -11,6 +11,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
@@ -44,7 +45,7 @@ func run(t *testing.T, fs storage.FileSystem, mapLine mapper, reducers int) (str
 	}
 	maps, c := []jobsplit.Map{{Splits: splits[:1]}, {Splits: splits[1:2], Rank: 1}, {Splits: splits[2:], Rank: 2}}, conf.New()
 	for key, value := range map[string]string{
-		task.SettingOutputDir: output, task.SettingRanks: task.FormatRanks(maps), "howdah.local.dir": dir, "howdah.local.memory.mb": "0",
+		setting.OutputDir.Key: output, setting.MapRanks.Key: task.FormatRanks(maps), "howdah.local.dir": dir, "howdah.local.memory.mb": "0",
 		"mapreduce.job.reduces": fmt.Sprint(reducers), "mapreduce.task.io.sort.mb": "1", "mapreduce.task.io.sort.factor": "2",
 		"mapreduce.local.map.tasks.maximum": "1", "mapreduce.local.reduce.tasks.maximum": "1",
 	} {

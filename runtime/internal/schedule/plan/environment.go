@@ -9,6 +9,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -46,7 +47,7 @@ func (e *Environment) Configure(step protocol.Step) *conf.Configuration {
 // WithPlugin starts the job's program for the submitter's own use.
 func (e *Environment) WithPlugin(ctx context.Context, work func(*boundary.Plugin) error) error {
 	// Only this one: "howdah cat" has no use for the shuffle's settings, and must not fail on them.
-	options, err := task.ReadOptions(formats.Settings{task.SettingTimeout: e.Settings[task.SettingTimeout]})
+	options, err := task.ReadOptions(formats.Settings{setting.TaskTimeout.Key: e.Settings[setting.TaskTimeout.Key]})
 	if err != nil {
 		return err
 	}

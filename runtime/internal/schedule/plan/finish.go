@@ -8,6 +8,7 @@ import (
 	"path/filepath"
 	"regexp"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
@@ -36,7 +37,7 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 func (s *step) checkParts(ctx context.Context) error {
 	settings, dir := s.conf.Settings(), s.output()
 	options, optionsErr := task.ReadOptions(settings)
-	lazy, lazyErr := settings.Bool(protocol.SettingLazyOutput, false)
+	lazy, lazyErr := setting.LazyOutput.Get(settings)
 	if err := errors.Join(optionsErr, lazyErr); err != nil || lazy || !s.hasParts {
 		return err
 	}

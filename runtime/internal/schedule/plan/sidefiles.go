@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -17,8 +18,8 @@ import (
 var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|jar|tar|tgz|tar\.gz)$`)
 
 func (p *Plan) findSideFiles(ctx context.Context) (files []sidefile.File, err error) {
-	plain, plainErr := p.cacheEntries("mapreduce.job.cache.files")
-	archives, archiveErr := p.cacheEntries("mapreduce.job.cache.archives")
+	plain, plainErr := p.cacheEntries(setting.SideFiles.Key)
+	archives, archiveErr := p.cacheEntries(setting.SideArchives.Key)
 	if err := errors.Join(plainErr, archiveErr); err != nil {
 		return nil, err
 	}

@@ -6,6 +6,7 @@ import (
 	"strconv"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
@@ -42,9 +43,9 @@ func (s *step) Plan(ctx context.Context, executor eval.Executor) (eval.Submissio
 	}
 	maps, err := s.planMaps(executor)
 	s.maps = len(maps)
-	s.conf.Set(task.SettingSkippedEarlier, strconv.FormatInt(s.plan.skipped, 10))
-	s.conf.Set(task.SettingRanks, task.FormatRanks(maps))
-	s.conf.SetLiteral(task.SettingOutputDir, s.output())
+	s.conf.Set(setting.SkippedEarlier.Key, strconv.FormatInt(s.plan.skipped, 10))
+	s.conf.Set(setting.MapRanks.Key, task.FormatRanks(maps))
+	s.conf.SetLiteral(setting.OutputDir.Key, s.output())
 	return eval.Submission{Conf: s.conf, Maps: maps, Reduces: s.reducers, Files: s.plan.sideFiles}, err
 }
 
@@ -71,7 +72,7 @@ func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
 	if err != nil {
 		return nil, err
 	}
-	least, err := settings.Int("howdah.pack.min.tasks", int64(sizing.Workers), 1, 1<<30)
+	least, err := setting.MinMapTasks.Or(int64(sizing.Workers)).Get(settings)
 	if err != nil {
 		return nil, err
 	}

@@ -11,6 +11,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/param"
@@ -44,7 +45,7 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 			return WrongUsage("%w", err)
 		}
 	}
-	reducers, err := c.Settings().Int(protocol.SettingReducers, 1, 0, protocol.MaxReducers)
+	reducers, err := setting.Reducers.Get(c.Settings())
 	if err != nil {
 		return err
 	}
@@ -61,27 +62,26 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 	if s.reducers == 0 && s.NeedsReducers {
 		return WrongUsage("a join needs at least one reducer")
 	}
-	c.Set(protocol.SettingReducers, strconv.Itoa(s.reducers))
-	c.SetLiteral(task.SettingJob, job.Name)
-	c.Set(task.SettingStep, strconv.Itoa(s.number))
-	c.Set("howdah.job.identity", strconv.FormatBool(p.IsIdentity))
+	c.Set(setting.Reducers.Key, strconv.Itoa(s.reducers))
+	c.SetLiteral(setting.PluginJob.Key, job.Name)
+	c.Set(setting.Step.Key, strconv.Itoa(s.number))
+	c.Set(setting.IsIdentity.Key, strconv.FormatBool(p.IsIdentity))
 
-	const nameKey = "mapreduce.job.name"
-	name := c.Settings().String(nameKey, cmp.Or(job.Name, p.Name))
+	name := setting.JobName.Or(cmp.Or(job.Name, p.Name)).Get(c.Settings())
 	if len(job.Steps) > 1 {
 		name = fmt.Sprintf("%s (step %d of %d)", name, s.number+1, len(job.Steps))
 	}
-	c.SetLiteral(nameKey, name)
+	c.SetLiteral(setting.JobName.Key, name)
 	if !s.isLast {
-		c.Set(protocol.SettingOutputFormat, catalog.SequenceFile)
-		c.Set(protocol.SettingLazyOutput, "false") // So that checkParts can tell if a part is lost.
-		c.Unset("mapreduce.output.basename")
+		c.Set(setting.OutputFormat.Key, catalog.SequenceFile)
+		c.Set(setting.LazyOutput.Key, "false") // So that checkParts can tell if a part is lost.
+		c.Unset(setting.OutputBaseName.Key)
 		Compress(c, "snappy")
 	}
 	if p.InProcess {
 		// User code is promised one goroutine at a time in each process.
-		c.Set("mapreduce.local.map.tasks.maximum", "1")
-		c.Set("mapreduce.local.reduce.tasks.maximum", "1")
+		c.Set(setting.LocalMaps.Key, "1")
+		c.Set(setting.LocalReduces.Key, "1")
 	}
 	_, err = task.ReadOptions(c.Settings())
 	return err
@@ -89,11 +89,10 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 
 // Compress sets the output's codec, by its name or "none".
 func Compress(c *conf.Configuration, name string) {
-	const key = "mapreduce.output.fileoutputformat.compress"
-	c.Set(key, strconv.FormatBool(name != "none"))
+	c.Set(setting.CompressOutput.Key, strconv.FormatBool(name != "none"))
 	if name != "none" {
-		c.SetLiteral(key+".codec", name)
-		c.SetDefault(key+".type", "BLOCK")
+		c.SetLiteral(setting.OutputCodec.Key, name)
+		c.SetDefault(setting.CompressionType.Key, "BLOCK")
 	}
 }
 

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/scratch"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
@@ -55,7 +56,7 @@ func (s *step) findSplitPoints(ctx context.Context) (err error) {
 	if err != nil {
 		return fmt.Errorf("sampling the input for a total order: %w", err)
 	}
-	s.conf.Set(task.SettingSplitPoints, task.FormatSplitPoints(points))
+	s.conf.Set(setting.SplitPoints.Key, task.FormatSplitPoints(points))
 	return nil
 }
 
@@ -71,8 +72,8 @@ func (s *step) sampleSplits(ctx context.Context, opened *task.Step) ([]jobsplit.
 	perSpot := int64(max(leastSampleRecords, recordsPerPartition*s.reducers)) / spots
 	spacing := max(1, total/spots)
 	fine := maps.Clone(opened.Setup.Settings)
-	fine["mapreduce.input.fileinputformat.split.maxsize"] = strconv.FormatInt(spacing, 10)
-	delete(fine, "mapreduce.input.fileinputformat.split.minsize")
+	fine[setting.MaxSplitSize.Key] = strconv.FormatInt(spacing, 10)
+	delete(fine, setting.MinSplitSize.Key)
 
 	var chosen []jobsplit.Split
 	var passed int64

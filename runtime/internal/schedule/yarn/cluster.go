@@ -11,6 +11,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
@@ -33,19 +34,19 @@ type Cluster struct {
 
 // NewCluster checks the settings and logs in, but contacts no server.
 func NewCluster(fs *storage.Storage, settings formats.Settings) (*Cluster, error) {
-	read := settingReader{Settings: settings}
+	read := setting.NewReader(settings)
 	c := &Cluster{
 		fs: fs, settings: settings,
-		slowestPoll:  read.millis("mapreduce.client.progressmonitor.pollinterval", time.Second),
-		killPatience: read.millis("yarn.app.mapreduce.am.hard-kill-timeout-ms", 10*time.Second),
+		slowestPoll:  setting.SlowestPoll.From(read),
+		killPatience: setting.KillPatience.From(read),
 	}
 	var err error
 	if c.rm, err = resourceManagerServer(settings); err != nil {
 		return nil, err
 	}
-	c.rm.Patience = read.millis(rmPatienceKey, 15*time.Minute)
+	c.rm.Patience = setting.RMPatience.From(read)
 	c.user, err = security.Login(settings)
-	return c, cmp.Or(read.err, err)
+	return c, cmp.Or(read.Err(), err)
 }
 
 // A session holds the connections of one operation. It is for one goroutine.
@@ -115,9 +116,9 @@ func statusOf(report yarnrpc.Report) Status {
 	case report.State == yarnrpc.Finished && report.Outcome == yarnrpc.OutcomeSucceeded:
 		status.State, status.MapProgress, status.ReduceProgress = eval.Succeeded, 1, 1
 	case report.State == yarnrpc.Killed || report.Outcome == yarnrpc.OutcomeKilled:
-		status.State, status.Failure = eval.Killed, explain(report.Diagnostics, masterMemoryKey)
+		status.State, status.Failure = eval.Killed, explain(report.Diagnostics, setting.MasterMB.Key)
 	default:
-		status.State, status.Failure = eval.Failed, cmp.Or(explain(report.Diagnostics, masterMemoryKey), "the job failed")
+		status.State, status.Failure = eval.Failed, cmp.Or(explain(report.Diagnostics, setting.MasterMB.Key), "the job failed")
 	}
 	return status
 }

@@ -5,8 +5,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
-	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 )
 
@@ -39,19 +39,19 @@ var remedies = []struct {
 	{regexp.MustCompile(`(?i)auxService:\s*mapreduce_shuffle does not exist|Invalid shuffle port`),
 		"The NodeManagers have no shuffle service: add mapreduce_shuffle to yarn.nodemanager.aux-services on each, and restart them."},
 	{regexp.MustCompile(`main class org\.apache\.hadoop\.mapreduce\.v2\.app\.MRAppMaster`),
-		"The node cannot find MapReduce's jars: set " + masterEnvKey + " to HADOOP_MAPRED_HOME=(Hadoop's folder on the nodes), or set " + classPathKey + "."},
+		"The node cannot find MapReduce's jars: set " + setting.MasterEnv.Key + " to HADOOP_MAPRED_HOME=(Hadoop's folder on the nodes), or set " + setting.MapReduceClassPath.Key + "."},
 	{regexp.MustCompile(regexp.QuoteMeta(missingClass) + `|main class org\.apache\.hadoop\.mapred\.YarnChild|/howdah(:\S*)?/bin/java: No such file`),
 		"The cluster overrode the task's JAVA_HOME, by which Howdah takes Java's place. On the nodes, mapreduce.map.env and mapreduce.reduce.env " +
 			"must not be final, and neither yarn.nodemanager.admin-env nor mapreduce.admin.user.env may name JAVA_HOME."},
 	{regexp.MustCompile(`Exec format error|cannot execute binary file`), "The nodes run another system: name it in howdah.cluster.platform, such as linux/arm64."},
 	{regexp.MustCompile(`MAP capability required is more`), "Lower mapreduce.map.memory.mb or mapreduce.map.cpu.vcores."},
 	{regexp.MustCompile(`REDUCE capability required is more`), "Lower mapreduce.reduce.memory.mb or mapreduce.reduce.cpu.vcores."},
-	{regexp.MustCompile(`Invalid resource request`), "Lower " + masterMemoryKey + " or " + masterCoresKey + "."},
+	{regexp.MustCompile(`Invalid resource request`), "Lower " + setting.MasterMB.Key + " or " + setting.MasterCores.Key + "."},
 	{regexp.MustCompile(`(?i)unknown queue|non-leaf queue|not a leaf queue|queue \S+ is STOPPED|(permission to submit|cannot submit).* queue|Reject application|placement rule`),
-		"Choose another queue with " + queueKey + "."},
+		"Choose another queue with " + setting.Queue.Key + "."},
 	{regexp.MustCompile(`Failed to renew token|^java\.net\.UnknownHostException: \S+$`),
-		"The ResourceManager must log in to each HDFS that the job touches. If it lacks the settings for one, have " + renewerSettingsKey +
-			" match those for all of them, and " + security.RPCProtectionKey + ". Or name that one in " + unrenewedKey + "."},
+		"The ResourceManager must log in to each HDFS that the job touches. If it lacks the settings for one, have " + setting.RenewerSettings.Key +
+			" match those for all of them, and " + setting.RPCProtection.Key + ". Or name that one in " + setting.UnrenewedServers.Key + "."},
 	{regexp.MustCompile(`commit from a prior MRAppMaster attempt`),
 		"The ApplicationMaster died while it committed the output, and Hadoop cannot take that up. Delete the output, and run the job again."},
 	{regexp.MustCompile(`Timed out after \d+ secs`), "If the task needs longer, raise mapreduce.task.timeout."},
@@ -81,5 +81,5 @@ func explainAttempt(attempt ids.Attempt, diagnostics string) string {
 	if match := ownReportPattern.FindStringSubmatch(diagnostics); match != nil && strings.Contains(match[1], attempt.String()) {
 		return strings.TrimSpace(match[1])
 	}
-	return attempt.String() + " failed: " + explain(diagnostics, container.MemoryKey(attempt.Task.IsMap))
+	return attempt.String() + " failed: " + explain(diagnostics, container.Size(attempt.Task.IsMap).Key)
 }

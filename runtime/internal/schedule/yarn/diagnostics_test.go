@@ -5,6 +5,7 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 )
 
@@ -38,14 +39,14 @@ func TestAttemptsAreExplained(t *testing.T) {
 
 func TestTokensThatCannotBeRenewedAreExplained(t *testing.T) {
 	for _, diagnostics := range []string{"Failed to renew token: Kind: HDFS_DELEGATION_TOKEN, Service: ha-hdfs:other", "java.net.UnknownHostException: other"} {
-		if got := explain(diagnostics, masterMemoryKey); !strings.HasPrefix(got, diagnostics) || !strings.Contains(got, renewerSettingsKey) {
+		if got := explain(diagnostics, setting.MasterMB.Key); !strings.HasPrefix(got, diagnostics) || !strings.Contains(got, setting.RenewerSettings.Key) {
 			t.Errorf("got %s", got)
 		}
 	}
 }
 
 func TestACommitCutShortIsExplained(t *testing.T) {
-	got := explain("Job commit from a prior MRAppMaster attempt is potentially in progress. Preventing multiple commit executions", masterMemoryKey)
+	got := explain("Job commit from a prior MRAppMaster attempt is potentially in progress. Preventing multiple commit executions", setting.MasterMB.Key)
 	if !strings.Contains(got, "The ApplicationMaster died") || !strings.Contains(got, "run the job again") {
 		t.Errorf("got %s", got)
 	}

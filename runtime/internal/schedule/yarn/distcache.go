@@ -10,6 +10,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
@@ -23,7 +24,7 @@ func localFile(link string, info formats.FileInfo) yarnrpc.LocalFile {
 
 // setDistributedCache tells the ApplicationMaster which files each task's container needs.
 func setDistributedCache(c *conf.Configuration, files []yarnrpc.LocalFile) {
-	for key, archive := range map[string]bool{"mapreduce.job.cache.files": false, "mapreduce.job.cache.archives": true} {
+	for key, archive := range map[string]bool{setting.SideFiles.Key: false, setting.SideArchives.Key: true} {
 		lists := map[string][]string{"": nil, ".timestamps": nil, ".filesizes": nil, ".visibilities": nil}
 		for _, file := range files {
 			if file.Archive != archive {
@@ -73,20 +74,20 @@ func (s *stagingArea) stageSideFile(ctx context.Context, from storage.FileSystem
 // frameworkArchive finds the MapReduce release that the site keeps on HDFS, if it does. Only the
 // ApplicationMaster needs it.
 func (c *Cluster) frameworkArchive(ctx context.Context) ([]yarnrpc.LocalFile, error) {
-	value := c.settings.String(frameworkKey, "")
+	value := setting.FrameworkArchive.Get(c.settings)
 	if value == "" {
 		return nil, nil
 	}
 	path, link, _ := strings.Cut(value, "#")
 	path, err := storage.Qualify(path, c.settings)
 	if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", frameworkKey, err)
+		return nil, fmt.Errorf("setting %s: %w", setting.FrameworkArchive, err)
 	} else if storage.IsLocal(path) {
-		return nil, fmt.Errorf("setting %s is %q: want a path on HDFS", frameworkKey, value)
+		return nil, fmt.Errorf("setting %s is %q: want a path on HDFS", setting.FrameworkArchive, value)
 	}
 	info, err := c.fs.Stat(ctx, path)
 	if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", frameworkKey, err)
+		return nil, fmt.Errorf("setting %s: %w", setting.FrameworkArchive, err)
 	}
 	if link == "" {
 		link = storage.Base(path)

@@ -19,12 +19,12 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -119,10 +119,10 @@ func (d *doctor) configuration(context.Context) (string, error) {
 	if warnings := security.Warnings(settings); len(warnings) > 0 {
 		return "", doubt{errors.New(strings.Join(warnings, "; "))}
 	}
-	if name := settings.String("mapreduce.framework.name", "local"); name != "yarn" {
-		return "", doubt{fmt.Errorf("mapreduce.framework.name is %s, so jobs go to the cluster only with --yarn", name)}
+	if name, _ := setting.Framework.Get(settings); name != "yarn" {
+		return "", doubt{fmt.Errorf("%s is %s, so jobs go to the cluster only with --yarn", setting.Framework, settings.String(setting.Framework.Key, name))}
 	}
-	return "jobs run on YARN, with files on " + settings.String("fs.defaultFS", ""), nil
+	return "jobs run on YARN, with files on " + setting.DefaultFS.Get(settings), nil
 }
 
 func (d *doctor) login(ctx context.Context) (string, error) {
@@ -179,13 +179,13 @@ func (d *doctor) resourceManager(ctx context.Context) (_ string, err error) {
 }
 
 func (d *doctor) queue(ctx context.Context) (string, error) {
-	queue := d.session.settings.String(queueKey, "default")
+	queue := setting.Queue.Get(d.session.settings)
 	queues, err := d.session.rm.Queues(ctx)
 	leaf := func(name string) string { return name[strings.LastIndexByte(name, '.')+1:] }
 	if err != nil || slices.ContainsFunc(queues, func(name string) bool { return leaf(name) == leaf(queue) }) {
 		return queue, err
 	}
-	err = fmt.Errorf("there is no queue %q: set %s to one of %s", queue, queueKey, strings.Join(queues, ", "))
+	err = fmt.Errorf("there is no queue %q: set %s to one of %s", queue, setting.Queue, strings.Join(queues, ", "))
 	if queue == "default" {
 		return "", doubt{fmt.Errorf("%w, unless the scheduler places jobs by itself", err)}
 	}
@@ -200,21 +200,20 @@ func (d *doctor) containers(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	read := settingReader{Settings: d.conf.Settings()}
-	mapMB, reduceMB := read.count(container.MemoryKey(true), 1), read.count(container.MemoryKey(false), defaultContainerMB)
-	const vmemKey, enforcedKey = "yarn.nodemanager.vmem-check-enabled", "yarn.nodemanager.resource.memory.enforced"
-	ratio, err := read.Float("yarn.nodemanager.vmem-pmem-ratio", 2.1)
-	if read.flag(vmemKey, true) && !read.flag(enforcedKey, true) && ratio*float64(min(mapMB, reduceMB)) < 3072 {
+	read := setting.NewReader(d.conf.Settings())
+	mapMB, reduceMB, masterMB := setting.MapMB.From(read), setting.ReduceMB.From(read), setting.MasterMB.From(read)
+	virtualMB := setting.VirtualRatio.From(read) * float64(min(mapMB, reduceMB))
+	if setting.ChecksVirtualMB.From(read) && !setting.EnforcesMB.From(read) && virtualMB < 3072 {
 		return "", doubt{fmt.Errorf("tasks may fail YARN's virtual-memory check (%s): raise %s and %s to %d",
-			vmemKey, container.MemoryKey(true), container.MemoryKey(false), defaultContainerMB)}
+			setting.ChecksVirtualMB, setting.MapMB, setting.ReduceMB, setting.ContainerMB)}
 	}
 	return fmt.Sprintf("%d MB for a map, %d for a reduce and %d for the ApplicationMaster, of at most %d",
-		mapMB, reduceMB, read.count(masterMemoryKey, 1), reserved.Largest.MemoryMB), cmp.Or(err, read.err)
+		mapMB, reduceMB, masterMB, reserved.Largest.MemoryMB), read.Err()
 }
 
 func (d *doctor) shuffle(ctx context.Context) (string, error) {
 	useTLS, _ := shuffle.WantsTLS(d.session.settings) // The configuration has been checked.
-	web, err := d.session.newWebClient(probeTimeout, useTLS || d.session.usesHTTPS(nodePolicyKey))
+	web, err := d.session.newWebClient(probeTimeout, useTLS || d.session.usesHTTPS(setting.NodeWebPolicy))
 	if err != nil {
 		return "", doubt{err} // The nodes have their own trust store.
 	}
@@ -235,26 +234,25 @@ func (d *doctor) shuffle(ctx context.Context) (string, error) {
 
 // probeShuffle asks a node how it is set up, and then knocks at its shuffle port.
 func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.Node, useTLS bool) error {
-	const servicesKey, portKey = "yarn.nodemanager.aux-services", "mapreduce.shuffle.port"
-	nodeSetting := func(key string) (string, error) {
-		body, err := web.get(ctx, d.session.nodeSite(node.WebAddress), "/conf", "application/json", url.Values{"name": {key}})
+	nodeSetting := func(key setting.Text) (string, error) {
+		body, err := web.get(ctx, d.session.nodeSite(node.WebAddress), "/conf", "application/json", url.Values{"name": {key.Key}})
 		if err != nil {
-			return d.session.settings.String(key, ""), err
+			return key.Get(d.session.settings), err
 		}
 		defer body.Close()
 		var reply struct{ Property struct{ Value string } }
 		err = json.NewDecoder(io.LimitReader(body, 1<<20)).Decode(&reply)
 		return strings.TrimSpace(reply.Property.Value), err
 	}
-	services, err := nodeSetting(servicesKey)
+	services, err := nodeSetting(setting.NodeServices)
 	if !strings.Contains(services, "mapreduce_shuffle") {
-		missing := fmt.Errorf("the NodeManager at %s has none: add mapreduce_shuffle to %s, and restart it", node.WebAddress, servicesKey)
+		missing := fmt.Errorf("the NodeManager at %s has none: add mapreduce_shuffle to %s, and restart it", node.WebAddress, setting.NodeServices)
 		if err == nil || errors.Is(err, errWebNotFound) {
 			return missing
 		}
-		return doubt{fmt.Errorf("cannot tell whether %s has mapreduce_shuffle on the nodes: %w", servicesKey, err)}
+		return doubt{fmt.Errorf("cannot tell whether %s has mapreduce_shuffle on the nodes: %w", setting.NodeServices, err)}
 	}
-	port, _ := nodeSetting(portKey)
+	port, _ := nodeSetting(setting.ShufflePort)
 	site := url.URL{Scheme: "http", Host: net.JoinHostPort(node.Host, cmp.Or(port, "13562")), Path: "/mapOutput"}
 	if useTLS {
 		site.Scheme = "https"
@@ -265,11 +263,11 @@ func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.N
 	}
 	response, err := web.Do(request)
 	if err != nil {
-		return doubt{fmt.Errorf("no answer at %s (%s, mapreduce.shuffle.ssl.enabled), though only the nodes need to reach it: %w", site.Host, portKey, errors.Unwrap(err))}
+		return doubt{fmt.Errorf("no answer at %s (%s, mapreduce.shuffle.ssl.enabled), though only the nodes need to reach it: %w", site.Host, setting.ShufflePort, errors.Unwrap(err))}
 	}
 	_ = response.Body.Close()
 	if response.Header.Get("name") != "mapreduce" {
-		return fmt.Errorf("what answers at %s (%s) is not Hadoop's shuffle service", site.Host, portKey)
+		return fmt.Errorf("what answers at %s (%s) is not Hadoop's shuffle service", site.Host, setting.ShufflePort)
 	}
 	return nil
 }
@@ -291,6 +289,6 @@ func (d *doctor) host(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	path, err := gobuild.Host(ctx, d.session.settings.String(hostBinaryKey, ""), platform)
+	path, err := gobuild.Host(ctx, setting.HostBinary.Get(d.session.settings), platform)
 	return fmt.Sprintf("%s, for nodes that run %s (howdah.cluster.platform)", path, platform), err
 }

@@ -10,13 +10,13 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
-	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -195,7 +195,7 @@ func (j *Job) readFolders(ctx context.Context, user string) *folders {
 	if err != nil || c.Settings()["mapreduce.job.map.class"] != missingClass {
 		return nil
 	}
-	return &folders{staging: dir, output: strings.TrimPrefix(c.Settings()[container.OutputKey], "file://")}
+	return &folders{staging: dir, output: strings.TrimPrefix(c.Settings()[setting.OutputDir.Key], "file://")}
 }
 
 func readJobFile(ctx context.Context, fs storage.FileSystem, path string) (*conf.Configuration, error) {

@@ -4,90 +4,43 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math"
 	"regexp"
 	"slices"
 	"strconv"
 	"strings"
-	"time"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 )
 
-const (
-	reducesKey      = "mapreduce.job.reduces"
-	masterMemoryKey = "yarn.app.mapreduce.am.resource.mb"
-	masterCoresKey  = "yarn.app.mapreduce.am.resource.cpu-vcores"
-	tableMemoryKey  = "howdah.combine.table.mb"
-
-	// Two Go processes reserve about 2.5 GB of address space, and YARN may allow a container only
-	// 2.1 times its memory.
-	defaultContainerMB = 2048
-
-	// If a task is started in Java after all, the lack of this class stops it from quietly running
-	// the identity job.
-	missingClass = "howdah.TaskWasStartedInJava"
-)
-
-// A settingReader remembers the first bad setting, so that one check at the end is enough.
-type settingReader struct {
-	formats.Settings
-	err error
-}
-
-// count reads a positive number. Hadoop writes -1 for one that is unset.
-func (r *settingReader) count(key string, fallback int64) int64 {
-	if r.String(key, "") == "-1" {
-		return fallback
-	}
-	n, err := r.Int(key, fallback, 1, math.MaxInt32)
-	r.err = cmp.Or(r.err, err)
-	return n
-}
-
-func (r *settingReader) millis(key string, fallback time.Duration) time.Duration {
-	return time.Duration(r.count(key, fallback.Milliseconds())) * time.Millisecond
-}
-
-func (r *settingReader) flag(key string, fallback bool) bool {
-	b, err := r.Bool(key, fallback)
-	r.err = cmp.Or(r.err, err)
-	return b
-}
+// missingClass stops a task that is started in Java after all from quietly running the identity job.
+const missingClass = "howdah.TaskWasStartedInJava"
 
 // checkSupported refuses what a job asks for and Howdah's tasks cannot give.
 func checkSupported(settings formats.Settings) error {
-	const encryptedKey = "mapreduce.job.encrypted-intermediate-data"
-	read := settingReader{Settings: settings}
-	if read.flag(encryptedKey, false) {
-		return fmt.Errorf("%s is true, but Howdah cannot encrypt spills and map output", encryptedKey)
+	read := setting.NewReader(settings)
+	if setting.EncryptSpills.From(read) {
+		return fmt.Errorf("%s is true, but Howdah cannot encrypt spills and map output", setting.EncryptSpills)
 	}
-	for _, key := range []string{"mapreduce.map.failures.maxpercent", "mapreduce.reduce.failures.maxpercent"} {
-		if value := settings.String(key, "0"); value != "0" {
+	for _, key := range []setting.Text{setting.MapFailures, setting.ReduceFailures} {
+		if value := key.Get(settings); value != "0" {
 			return fmt.Errorf("%s is %s, but a Howdah job succeeds only if all of its tasks do: set it to 0", key, value)
 		}
 	}
-	if settings.String(frameworkKey, "") != "" && len(settings.Strings(classPathKey)) == 0 {
-		return fmt.Errorf("%s is set, so %s must say where the jars are inside it", frameworkKey, classPathKey)
+	if setting.FrameworkArchive.Get(settings) != "" && len(setting.MapReduceClassPath.Items(settings)) == 0 {
+		return fmt.Errorf("%s is set, so %s must say where the jars are inside it", setting.FrameworkArchive, setting.MapReduceClassPath)
 	}
 	_, tlsErr := shuffle.WantsTLS(settings)
 	_, tuningErr := shuffle.ReadTuning(settings)
-	return cmp.Or(read.err, tlsErr, tuningErr)
+	return cmp.Or(read.Err(), tlsErr, tuningErr)
 }
 
 // quickDefaults stand where the site sets nothing. Hadoop's own suit tasks that take minutes.
-var quickDefaults = map[string]string{
-	"yarn.app.mapreduce.am.scheduler.heartbeat.interval-ms": "100",
-	// A reduce starts in a moment and fetches quickly, so an early one only holds a map's place.
-	"mapreduce.job.reduce.slowstart.completedmaps": "0.8",
-	// The ApplicationMaster waits this long, and twice as long each time after, to close a file.
-	"dfs.client.block.write.locateFollowingBlock.initial.delay.ms": "10",
-	"dfs.client.block.write.locateFollowingBlock.retries":          "11",
-}
+var quickDefaults = []setting.Text{setting.JobName, setting.MasterHeartbeat, setting.SlowStart, setting.MasterClosePause, setting.MasterCloseRetries}
 
 // requiredSettings make Hadoop's ApplicationMaster run and commit a Howdah job.
 var requiredSettings = map[string]string{
@@ -107,22 +60,20 @@ var requiredSettings = map[string]string{
 
 // adaptToMaster makes the settings that turn a MapReduce job into a Howdah job.
 func adaptToMaster(c *conf.Configuration) error {
-	for key, value := range quickDefaults {
-		c.SetDefault(key, value)
+	for _, s := range quickDefaults {
+		c.SetDefault(s.Key, s.Default)
 	}
-	c.SetDefault("mapreduce.job.name", "howdah")
 	c.Set("hadoop.http.filter.initializers", "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer")
 	c.Unset("mapreduce.job.jar")
 
 	settings, required := c.Settings(), maps.Clone(requiredSettings)
-	const adminEnvKey = "mapreduce.admin.user.env"
-	if value := settings.String(adminEnvKey, ""); value != withoutJavaHome(value) {
+	if value := setting.TaskAdminEnv.Get(settings); value != withoutJavaHome(value) {
 		// Java takes an empty value for none, and would fall back on the site's.
-		required[adminEnvKey] = withoutJavaHome(value) + ","
+		required[setting.TaskAdminEnv.Key] = withoutJavaHome(value) + ","
 	}
-	c.Unset(adminEnvKey + ".JAVA_HOME")
-	for _, key := range []string{"mapreduce.map.env", "mapreduce.reduce.env"} {
-		site := withoutJavaHome(settings.String(key, settings.String("mapred.child.env", "")))
+	c.Unset(setting.TaskAdminEnv.Key + ".JAVA_HOME")
+	for _, key := range []string{setting.MapEnv.Key, setting.ReduceEnv.Key} {
+		site := withoutJavaHome(settings.String(key, setting.TaskEnv.Get(settings)))
 		required[key] = strings.TrimPrefix(site+",JAVA_HOME="+container.JavaHome, ",")
 		c.Unset(key + ".JAVA_HOME")
 	}
@@ -143,38 +94,36 @@ func withoutJavaHome(assignments string) string {
 
 // sizeContainers settles each container's size, and fits a map's buffers to it.
 func sizeContainers(c *conf.Configuration, largest yarnrpc.Resource) error {
-	read := settingReader{Settings: c.Settings()}
-	set := func(key string, n int64) int64 {
-		c.Set(key, strconv.FormatInt(n, 10))
+	read := setting.NewReader(c.Settings())
+	settle := func(s setting.Parsed[int64], fallback int64) int64 {
+		n := s.Or(fallback).From(read)
+		c.Set(s.Key, strconv.FormatInt(n, 10))
 		return n
 	}
 	var tooLarge error
-	size := func(memoryKey, coresKey string, wantedMB int64) int64 {
-		memory := set(memoryKey, read.count(memoryKey, min(wantedMB, largest.MemoryMB)))
-		if memory > largest.MemoryMB {
-			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d MB (yarn.scheduler.maximum-allocation-mb)", memoryKey, memory, largest.MemoryMB)
-		} else if cores := read.count(coresKey, 1); cores > largest.Cores {
-			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d (yarn.scheduler.maximum-allocation-vcores)", coresKey, cores, largest.Cores)
+	size := func(memory, cores setting.Parsed[int64], wantedMB int64) int64 {
+		megabytes := settle(memory, min(wantedMB, largest.MemoryMB))
+		if megabytes > largest.MemoryMB {
+			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d MB (yarn.scheduler.maximum-allocation-mb)", memory, megabytes, largest.MemoryMB)
+		} else if n := cores.From(read); n > largest.Cores {
+			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d (yarn.scheduler.maximum-allocation-vcores)", cores, n, largest.Cores)
 		}
-		return memory
+		return megabytes
 	}
-	const sortMB, tableMB = 256, 128
-	size(masterMemoryKey, masterCoresKey, defaultContainerMB)
-	if read.String(reducesKey, "") != "0" {
-		size(container.MemoryKey(false), "mapreduce.reduce.cpu.vcores", defaultContainerMB)
+	sorts := setting.Reducers.From(read) > 0
+	size(setting.MasterMB, setting.MasterCores, setting.ContainerMB)
+	if sorts {
+		size(setting.ReduceMB, setting.ReduceCores, setting.ContainerMB)
 	}
-	buffers := read.count(container.SortMemoryKey, sortMB) + read.count(tableMemoryKey, tableMB)
-	mapMB := size(container.MemoryKey(true), "mapreduce.map.cpu.vcores", max(defaultContainerMB, 2*buffers))
-	buffers = set(container.SortMemoryKey, read.count(container.SortMemoryKey, max(1, min(sortMB, mapMB/4)))) +
-		set(tableMemoryKey, read.count(tableMemoryKey, max(1, min(tableMB, mapMB/8))))
-	if buffers >= mapMB && read.String(reducesKey, "") != "0" {
+	buffers := setting.SortMB.From(read) + setting.CombineMB.From(read)
+	mapMB := size(setting.MapMB, setting.MapCores, max(setting.ContainerMB, 2*buffers))
+	buffers = settle(setting.SortMB, max(1, min(setting.SortMB.Default, mapMB/4))) + settle(setting.CombineMB, max(1, min(setting.CombineMB.Default, mapMB/8)))
+	if buffers >= mapMB && sorts {
 		tooLarge = fmt.Errorf("%s and %s add up to %d, which leaves no room in a container of %d MB: raise %s",
-			container.SortMemoryKey, tableMemoryKey, buffers, mapMB, container.MemoryKey(true))
+			setting.SortMB, setting.CombineMB, buffers, mapMB, setting.MapMB)
 	}
-	return cmp.Or(read.err, tooLarge)
+	return cmp.Or(read.Err(), tooLarge)
 }
-
-const sensitiveKey = "hadoop.security.sensitive-config-keys"
 
 // sensitivePatterns cover what Hadoop hides on its own web pages.
 var sensitivePatterns = []string{
@@ -186,9 +135,9 @@ var sensitivePatterns = []string{
 // and the job's history show job.xml to other people.
 func takeSecrets(c *conf.Configuration) (formats.Settings, error) {
 	settings := c.Settings()
-	pattern, err := regexp.Compile("(?:" + strings.Join(slices.Concat(sensitivePatterns, settings.Strings(sensitiveKey)), ")|(?:") + ")")
+	pattern, err := regexp.Compile("(?:" + strings.Join(slices.Concat(sensitivePatterns, setting.SensitiveKeys.Items(settings)), ")|(?:") + ")")
 	if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", sensitiveKey, err)
+		return nil, fmt.Errorf("setting %s: %w", setting.SensitiveKeys, err)
 	}
 	maps.DeleteFunc(settings, func(key, _ string) bool { return !pattern.MatchString(key) })
 	for key := range settings {

@@ -12,6 +12,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 )
 
@@ -55,12 +56,12 @@ func TestContainersAndBuffersFitEachOther(t *testing.T) {
 		largest     int64
 		given, want []string
 	}{
-		{8192, nil, []string{mapMB + "2048", sortMB + "256", tableMB + "128", masterMemoryKey + "=2048", "mapreduce.reduce.memory.mb=2048"}},
+		{8192, nil, []string{mapMB + "2048", sortMB + "256", tableMB + "128", setting.MasterMB.Key + "=2048", "mapreduce.reduce.memory.mb=2048"}},
 		{8192, []string{mapMB + "-1"}, []string{mapMB + "2048"}},
 		{8192, []string{mapMB + "512"}, []string{mapMB + "512", sortMB + "128", tableMB + "64"}},
 		{8192, []string{sortMB + "2000"}, []string{mapMB + "4256", sortMB + "2000"}},
-		{1536, nil, []string{mapMB + "1536", masterMemoryKey + "=1536"}},
-		{8192, []string{reducesKey + "=0", "mapreduce.reduce.memory.mb=99999"}, nil},
+		{1536, nil, []string{mapMB + "1536", setting.MasterMB.Key + "=1536"}},
+		{8192, []string{setting.Reducers.Key + "=0", "mapreduce.reduce.memory.mb=99999"}, nil},
 	} {
 		c := confOf(test.given...)
 		if err := sizeContainers(c, yarnrpc.Resource{MemoryMB: test.largest, Cores: 4}); err != nil {
@@ -69,7 +70,7 @@ func TestContainersAndBuffersFitEachOther(t *testing.T) {
 		wantSettings(t, c, test.want...)
 	}
 	for _, given := range [][]string{
-		{mapMB + "8193"}, {"mapreduce.reduce.memory.mb=8193"}, {masterMemoryKey + "=8193"}, {"mapreduce.map.cpu.vcores=5"},
+		{mapMB + "8193"}, {"mapreduce.reduce.memory.mb=8193"}, {setting.MasterMB.Key + "=8193"}, {"mapreduce.map.cpu.vcores=5"},
 		{mapMB + "2g"}, {sortMB + "1024", mapMB + "1024"},
 	} {
 		key, _, _ := strings.Cut(given[0], "=")
@@ -108,7 +109,7 @@ func TestFinalSettingsThatWouldLoseOutputAreRefused(t *testing.T) {
 func TestWhatTasksCannotGiveIsRefused(t *testing.T) {
 	for _, pair := range []string{
 		"mapreduce.job.encrypted-intermediate-data=TRUE", "mapreduce.job.encrypted-intermediate-data=yes", "mapreduce.map.failures.maxpercent=5",
-		frameworkKey + "=/mr.tgz#mr", "hadoop.security.secret-manager.key-generator.algorithm=HmacSM3", "mapreduce.reduce.shuffle.parallelcopies=0",
+		setting.FrameworkArchive.Key + "=/mr.tgz#mr", "hadoop.security.secret-manager.key-generator.algorithm=HmacSM3", "mapreduce.reduce.shuffle.parallelcopies=0",
 	} {
 		key, _, _ := strings.Cut(pair, "=")
 		wantError(t, checkSupported(settingsOf(pair)), key)
@@ -117,7 +118,7 @@ func TestWhatTasksCannotGiveIsRefused(t *testing.T) {
 
 func TestSecretsStayOutOfJobXML(t *testing.T) {
 	secret := []string{"db.password=hunter2", "fs.s3a.secret.key=hunter2", "fs.azure.account.key.x=hunter2", "my.pin=hunter2"}
-	c := confOf(append(secret, sensitiveKey+"=pin$", "url=db:${db.password}", "password.policy=long")...)
+	c := confOf(append(secret, setting.SensitiveKeys.Key+"=pin$", "url=db:${db.password}", "password.policy=long")...)
 	taken, err := takeSecrets(c)
 	var xml bytes.Buffer
 	if err != nil || c.WriteXML(&xml) != nil || strings.Contains(xml.String(), "hunter2") || !maps.Equal(taken, settingsOf(secret...)) {
@@ -139,10 +140,10 @@ func TestDistributedCacheEscapesPaths(t *testing.T) {
 func TestApplicationFollowsTheSite(t *testing.T) {
 	t.Setenv("ON_CLIENT", "/opt/hadoop")
 	application, err := describeApplication(settingsOf(
-		"mapreduce.job.name=$(x) 'y'", queueKey+"=etl", "mapreduce.job.priority=high", "mapreduce.job.tags=a, b", masterMemoryKey+"=4096",
+		"mapreduce.job.name=$(x) 'y'", setting.Queue.Key+"=etl", "mapreduce.job.priority=high", "mapreduce.job.tags=a, b", setting.MasterMB.Key+"=4096",
 		"yarn.app.mapreduce.am.command-opts=-Xmx3g\n-Da='b  c'", "yarn.app.mapreduce.am.log.level=$(x)",
-		masterEnvKey+"=A=$ON_CLIENT,\n B=$ON_NODE_ONLY/x,LD_LIBRARY_PATH=/lib,C=$PWD", masterEnvKey+".D=1,2",
-		frameworkKey+"=/mr.tgz#mr", classPathKey+"=$PWD/mr/*,\n$PWD/mr/lib/*", "yarn.application.classpath=/ignored",
+		setting.MasterEnv.Key+"=A=$ON_CLIENT,\n B=$ON_NODE_ONLY/x,LD_LIBRARY_PATH=/lib,C=$PWD", setting.MasterEnv.Key+".D=1,2",
+		setting.FrameworkArchive.Key+"=/mr.tgz#mr", setting.MapReduceClassPath.Key+"=$PWD/mr/*,\n$PWD/mr/lib/*", "yarn.application.classpath=/ignored",
 	))
 	if err != nil || application.Name != "$(x) 'y'" || application.Queue != "etl" || *application.Priority != 4 ||
 		!slices.Equal(application.Tags, []string{"a", "b"}) || application.Size != (yarnrpc.Resource{MemoryMB: 4096, Cores: 1}) {
@@ -164,19 +165,19 @@ func TestApplicationFollowsTheSite(t *testing.T) {
 }
 
 func TestResourceManagerAddresses(t *testing.T) {
-	ha := []string{"yarn.resourcemanager.ha.enabled=true", "yarn.resourcemanager.ha.rm-ids=a, b", rmAddressKey + ".a=one:1"}
+	ha := []string{"yarn.resourcemanager.ha.enabled=true", "yarn.resourcemanager.ha.rm-ids=a, b", setting.RMAddress.Key + ".a=one:1"}
 	for want, pairs := range map[string][]string{
-		"rm:8032":        {rmHostKey + "=rm"},
-		"other:1":        {rmHostKey + "=rm", rmAddressKey + "=other:1"},
-		"[::1]:8032":     {rmHostKey + "=::1"},
+		"rm:8032":        {setting.RMHost.Key + "=rm"},
+		"other:1":        {setting.RMHost.Key + "=rm", setting.RMAddress.Key + "=other:1"},
+		"[::1]:8032":     {setting.RMHost.Key + "=::1"},
 		"0.0.0.0:8032":   {"fs.defaultFS=hdfs://nn"},
-		"one:1 two:8032": append(ha, rmHostKey+".b=two", rmAddressKey+"=unused:1"),
+		"one:1 two:8032": append(ha, setting.RMHost.Key+".b=two", setting.RMAddress.Key+"=unused:1"),
 	} {
 		if server, err := resourceManagerServer(settingsOf(pairs...)); err != nil || strings.Join(server.Addresses, " ") != want {
 			t.Errorf("%v: got %v, %v; want %s", pairs, server.Addresses, err, want)
 		}
 	}
-	for want, pairs := range map[string][]string{"HADOOP_CONF_DIR": nil, "rm-ids is not set": ha[:1], rmHostKey + ".b": ha} {
+	for want, pairs := range map[string][]string{"HADOOP_CONF_DIR": nil, "rm-ids is not set": ha[:1], setting.RMHost.Key + ".b": ha} {
 		_, err := resourceManagerServer(settingsOf(pairs...))
 		wantError(t, err, want)
 	}

@@ -11,43 +11,36 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-)
-
-const (
-	queueKey     = "mapreduce.job.queuename"
-	frameworkKey = "mapreduce.application.framework.path"
-	classPathKey = "mapreduce.application.classpath"
-	masterEnvKey = "yarn.app.mapreduce.am.env"
 )
 
 // describeApplication fills in all that the settings say of the ApplicationMaster. The caller adds
 // the ID, the files and the tokens.
 func describeApplication(settings formats.Settings) (yarnrpc.Application, error) {
-	read := settingReader{Settings: settings}
+	read := setting.NewReader(settings)
 	application := yarnrpc.Application{
-		Name:         settings.String("mapreduce.job.name", "howdah"),
-		Queue:        settings.String(queueKey, "default"),
-		Tags:         settings.Strings("mapreduce.job.tags"),
-		NodeLabel:    settings.String("mapreduce.job.node-label-expression", ""),
-		MasterLabel:  settings.String("mapreduce.job.am.node-label-expression", ""),
-		Attempts:     read.count("mapreduce.am.max-attempts", 2),
-		Size:         yarnrpc.Resource{MemoryMB: read.count(masterMemoryKey, defaultContainerMB), Cores: read.count(masterCoresKey, 1)},
-		CancelTokens: read.flag("mapreduce.job.complete.cancel.delegation.tokens", true),
-		ViewACL:      cmp.Or(settings["mapreduce.job.acl-view-job"], " "),
-		ModifyACL:    cmp.Or(settings["mapreduce.job.acl-modify-job"], " "),
+		Name:         setting.JobName.Get(settings),
+		Queue:        setting.Queue.Get(settings),
+		Tags:         setting.Tags.Items(settings),
+		NodeLabel:    setting.NodeLabel.Get(settings),
+		MasterLabel:  setting.MasterLabel.Get(settings),
+		Attempts:     setting.MasterAttempts.From(read),
+		Size:         yarnrpc.Resource{MemoryMB: setting.MasterMB.From(read), Cores: setting.MasterCores.From(read)},
+		CancelTokens: setting.CancelTokens.From(read),
+		ViewACL:      cmp.Or(settings[setting.ViewACL.Key], " "),
+		ModifyACL:    cmp.Or(settings[setting.ModifyACL.Key], " "),
 		Env:          masterEnvironment(settings),
 	}
 	application.Command = masterCommand(settings, application.Size.MemoryMB)
 	var err error
 	application.Priority, err = priority(settings)
-	return application, cmp.Or(read.err, err)
+	return application, cmp.Or(read.Err(), err)
 }
 
 func priority(settings formats.Settings) (*int64, error) {
-	const key = "mapreduce.job.priority"
 	names := []string{"DEFAULT", "VERY_LOW", "LOW", "NORMAL", "HIGH", "VERY_HIGH"}
-	value := settings.String(key, "")
+	value := setting.Priority.Get(settings)
 	if value == "" {
 		return nil, nil
 	}
@@ -56,7 +49,7 @@ func priority(settings formats.Settings) (*int64, error) {
 	}
 	level, err := strconv.ParseInt(value, 10, 32)
 	if err != nil {
-		return nil, fmt.Errorf("setting %s is %q: want a whole number or one of %s", key, value, strings.Join(names, ", "))
+		return nil, setting.Priority.Refuse(settings, "a whole number or one of "+strings.Join(names, ", "))
 	}
 	return &level, nil
 }
@@ -65,11 +58,11 @@ var logLevelPattern = regexp.MustCompile(`^[A-Za-z]+$`)
 
 // masterCommand holds nothing of the user's but JVM options, which are shell text in Hadoop too.
 func masterCommand(settings formats.Settings, memoryMB int64) string {
-	level := settings.String("yarn.app.mapreduce.am.log.level", "")
+	level := setting.MasterLogLevel.Get(settings)
 	if !logLevelPattern.MatchString(level) {
-		level = "INFO"
+		level = setting.MasterLogLevel.Default
 	}
-	adminOptions := settings.String("yarn.app.mapreduce.am.admin-command-opts", "")
+	adminOptions := setting.MasterAdminOptions.Get(settings)
 	return strings.ReplaceAll(strings.Join([]string{
 		"$JAVA_HOME/bin/java -Djava.io.tmpdir=$PWD/tmp -Dlog4j.configuration=container-log4j.properties",
 		"-Dyarn.app.container.log.dir=<LOG_DIR> -Dyarn.app.container.log.filesize=0",
@@ -78,7 +71,7 @@ func masterCommand(settings formats.Settings, memoryMB int64) string {
 		"-XX:+IgnoreUnrecognizedVMOptions --add-opens=java.base/java.lang=ALL-UNNAMED",
 		"--add-exports=java.base/sun.net.dns=ALL-UNNAMED --add-exports=java.base/sun.net.util=ALL-UNNAMED",
 		adminOptions,
-		settings.String("yarn.app.mapreduce.am.command-opts", quickStartOptions(memoryMB, adminOptions)),
+		setting.MasterOptions.Or(quickStartOptions(memoryMB, adminOptions)).Get(settings),
 		"org.apache.hadoop.mapreduce.v2.app.MRAppMaster 1><LOG_DIR>/stdout 2><LOG_DIR>/stderr",
 	}, " "), "\n", " ")
 }
@@ -111,13 +104,13 @@ var (
 
 // addSetting adds the variables of a setting such as "A=1,B=$A", and of its one-variable forms such
 // as KEY.A. A variable that neither e nor this process has is left to the node's shell.
-func (e environment) addSetting(settings formats.Settings, key, fallback string) {
+func (e environment) addSetting(settings formats.Settings, key setting.Text) {
 	values := map[string]string{}
-	for _, match := range assignmentPattern.FindAllStringSubmatch(settings.String(key, fallback), -1) {
+	for _, match := range assignmentPattern.FindAllStringSubmatch(key.Get(settings), -1) {
 		values[match[1]] = strings.TrimSpace(match[2])
 	}
 	for other := range settings {
-		if name, ok := strings.CutPrefix(other, key+"."); ok {
+		if name, ok := strings.CutPrefix(other, key.For("").Key); ok {
 			values[name] = settings.String(other, "")
 		}
 	}
@@ -133,12 +126,12 @@ func (e environment) addSetting(settings formats.Settings, key, fallback string)
 
 func masterEnvironment(settings formats.Settings) environment {
 	env := environment{
-		"SHELL":           settings.String("mapreduce.admin.user.shell", "/bin/bash"),
+		"SHELL":           setting.MasterShell.Get(settings),
 		"LD_LIBRARY_PATH": "$PWD",
 		"CLASSPATH":       strings.Join(classPath(settings), ":"),
 	}
-	env.addSetting(settings, "yarn.app.mapreduce.am.admin.user.env", "LD_LIBRARY_PATH={{HADOOP_COMMON_HOME}}/lib/native")
-	env.addSetting(settings, masterEnvKey, "")
+	env.addSetting(settings, setting.MasterAdminEnv)
+	env.addSetting(settings, setting.MasterEnv)
 	return env
 }
 
@@ -146,8 +139,8 @@ func classPath(settings formats.Settings) []string {
 	jarsOf := func(home, part string) []string {
 		return []string{home + "/share/hadoop/" + part + "/*", home + "/share/hadoop/" + part + "/lib/*"}
 	}
-	yarn, mapReduce := settings.Strings("yarn.application.classpath"), settings.Strings(classPathKey)
-	if settings.String(frameworkKey, "") != "" {
+	yarn, mapReduce := setting.YARNClassPath.Items(settings), setting.MapReduceClassPath.Items(settings)
+	if setting.FrameworkArchive.Get(settings) != "" {
 		yarn = nil
 	} else if len(yarn) == 0 {
 		yarn = slices.Concat([]string{"$HADOOP_CONF_DIR"},

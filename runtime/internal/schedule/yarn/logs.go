@@ -13,6 +13,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 )
@@ -51,7 +52,7 @@ func (j *Job) WriteLogs(ctx context.Context, out io.Writer, choice LogChoice) er
 	if err != nil {
 		return err
 	}
-	web, err := w.newWebClient(30*time.Second, w.usesHTTPS(nodePolicyKey) || w.usesHTTPS(historyPolicyKey))
+	web, err := w.newWebClient(30*time.Second, w.usesHTTPS(setting.NodeWebPolicy) || w.usesHTTPS(setting.HistoryWebPolicy))
 	if err != nil {
 		return err
 	}

@@ -9,17 +9,10 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
-)
-
-const (
-	rmAddressKey      = "yarn.resourcemanager.address"
-	rmHostKey         = "yarn.resourcemanager.hostname"
-	rmPrincipalKey    = "yarn.resourcemanager.principal"
-	rmPatienceKey     = "yarn.resourcemanager.connect.max-wait.ms"
-	historyAddressKey = "mapreduce.jobhistory.address"
 )
 
 var errNoCluster = errors.New("no cluster is configured: set HADOOP_CONF_DIR, or give --conf, to the folder that holds its core-site.xml and yarn-site.xml")
@@ -28,12 +21,12 @@ var errNoCluster = errors.New("no cluster is configured: set HADOOP_CONF_DIR, or
 func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
 	server := ipc.Server{
 		Name: "the ResourceManager", Protocol: yarnrpc.ResourceManagerProtocol,
-		TokenKind: security.RMTokenKind, PrincipalKey: rmPrincipalKey,
+		TokenKind: security.RMTokenKind, PrincipalKey: setting.RMPrincipal.Key,
 	}
 	add := func(suffix string) bool {
-		for _, key := range []string{rmAddressKey + suffix, rmHostKey + suffix} {
+		for _, key := range []string{setting.RMAddress.Key + suffix, setting.RMHost.Key + suffix} {
 			// Site files often spell out Hadoop's default, which refers to a host name that may be unset.
-			if address := settings.String(key, ""); address != "" && !strings.Contains(address, "${"+rmHostKey+"}") {
+			if address := settings.String(key, ""); address != "" && !strings.Contains(address, "${"+setting.RMHost.Key+"}") {
 				server.Addresses = append(server.Addresses, ipc.WithPort(address, "8032"))
 				server.AddressKey = strings.TrimPrefix(server.AddressKey+", "+key, ", ")
 				return true
@@ -41,24 +34,23 @@ func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
 		}
 		return false
 	}
-	const haKey, idsKey = "yarn.resourcemanager.ha.enabled", "yarn.resourcemanager.ha.rm-ids"
-	ha, err := settings.Bool(haKey, false)
+	ha, err := setting.SeveralRMs.Get(settings)
 	switch {
 	case err != nil:
 		return server, err
-	case ha && len(settings.Strings(idsKey)) == 0:
-		return server, fmt.Errorf("%s is true, but %s is not set", haKey, idsKey)
+	case ha && len(setting.RMIDs.Items(settings)) == 0:
+		return server, fmt.Errorf("%s is true, but %s is not set", setting.SeveralRMs, setting.RMIDs)
 	case ha:
-		for _, id := range settings.Strings(idsKey) {
+		for _, id := range setting.RMIDs.Items(settings) {
 			if !add("." + id) {
-				return server, fmt.Errorf("%s names %s, but neither %s.%[2]s nor %[4]s.%[2]s is set", idsKey, id, rmAddressKey, rmHostKey)
+				return server, fmt.Errorf("%s names %s, but neither %s.%[2]s nor %[4]s.%[2]s is set", setting.RMIDs, id, setting.RMAddress, setting.RMHost)
 			}
 		}
 	case add(""):
-	case settings.String("fs.defaultFS", "") == "":
+	case !setting.DefaultFS.IsSet(settings):
 		return server, errNoCluster
 	default:
-		server.Addresses, server.AddressKey = []string{"0.0.0.0:8032"}, rmAddressKey+" is not set"
+		server.Addresses, server.AddressKey = []string{"0.0.0.0:8032"}, setting.RMAddress.Key+" is not set"
 	}
 	return server, nil
 }
@@ -66,8 +58,8 @@ func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
 func historyServer(settings formats.Settings) ipc.Server {
 	return ipc.Server{
 		Name: "the job history server", Protocol: yarnrpc.HistoryProtocol,
-		Addresses: []string{ipc.WithPort(settings.String(historyAddressKey, "0.0.0.0"), "10020")}, AddressKey: historyAddressKey,
-		TokenKind: security.HistoryTokenKind, PrincipalKey: "mapreduce.jobhistory.principal", Patience: 5 * time.Second,
+		Addresses: []string{ipc.WithPort(setting.HistoryAddress.Get(settings), "10020")}, AddressKey: setting.HistoryAddress.Key,
+		TokenKind: security.HistoryTokenKind, PrincipalKey: setting.HistoryPrincipal.Key, Patience: 5 * time.Second,
 	}
 }
 

@@ -12,14 +12,14 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
 const (
-	stagingKey = "yarn.app.mapreduce.am.staging-dir"
-	jobFile    = "job.xml"
-	cacheDir   = "howdah-cache"
+	jobFile  = "job.xml"
+	cacheDir = "howdah-cache"
 
 	privateDir, privateFile fs.FileMode = 0o700, 0o600
 	// A binary that no job has used for this long is deleted when another is uploaded.
@@ -34,12 +34,12 @@ func stagingPath(settings formats.Settings, user string) (string, error) {
 	} else if storage.IsLocal(defaultFS) {
 		return "", errors.New("a job on YARN is staged on HDFS, but fs.defaultFS names none: set HADOOP_CONF_DIR, or give --conf, to the folder that holds the cluster's core-site.xml")
 	}
-	root, err := storage.Qualify(settings.String(stagingKey, "/tmp/hadoop-yarn/staging"), settings)
+	root, err := storage.Qualify(setting.StagingDir.Get(settings), settings)
 	if err == nil && storage.IsLocal(root) {
 		err = errors.New("it must be on fs.defaultFS")
 	}
 	if err != nil {
-		return "", fmt.Errorf("setting %s: %w", stagingKey, err)
+		return "", fmt.Errorf("setting %s: %w", setting.StagingDir, err)
 	}
 	return storage.Join(root, user, ".staging"), nil
 }
@@ -56,24 +56,22 @@ type stagingArea struct {
 
 // openStaging makes sure that the area exists and is the user's alone. The caller must close its hdfs.
 func (c *Cluster) openStaging(ctx context.Context) (*stagingArea, error) {
-	read := settingReader{Settings: c.settings}
+	read := setting.NewReader(c.settings)
 	s := &stagingArea{user: c.user.ShortName()}
-	if read.String(replicationKey, "") != "" {
-		s.replication = int(read.count(replicationKey, 1))
+	if setting.StagingReplication.IsSet(read.Values) {
+		s.replication = int(setting.StagingReplication.From(read))
 	}
 	var err error
-	if s.path, err = stagingPath(c.settings, s.user); err != nil || read.err != nil {
-		return nil, errors.Join(err, read.err)
+	if s.path, err = stagingPath(c.settings, s.user); err != nil || read.Err() != nil {
+		return nil, errors.Join(err, read.Err())
 	}
 	s.hdfs = hdfs.NewAs(c.user, c.settings)
 	if err := s.secure(ctx); err != nil {
 		_ = s.hdfs.Close()
-		return nil, fmt.Errorf("preparing the staging folder (%s): %w", stagingKey, err)
+		return nil, fmt.Errorf("preparing the staging folder (%s): %w", setting.StagingDir, err)
 	}
 	return s, nil
 }
-
-const replicationKey = "mapreduce.client.submit.file.replication"
 
 func (s *stagingArea) secure(ctx context.Context) error {
 	area, err := s.makeDir(ctx, s.path)

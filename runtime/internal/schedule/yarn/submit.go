@@ -12,6 +12,7 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/gobuild"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
@@ -64,7 +65,7 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 	}
 	defer func() { _ = s.staging.hdfs.Close() }()
 	// A silent group is failing over or wrongly named. Only a site that asks for it waits long to find out.
-	if s.session, err = cluster.connect(len(cluster.rm.Addresses) > 1 && settings.String(rmPatienceKey, "") != ""); err != nil {
+	if s.session, err = cluster.connect(len(cluster.rm.Addresses) > 1 && setting.RMPatience.IsSet(settings)); err != nil {
 		return nil, err
 	}
 	defer s.close()
@@ -77,7 +78,7 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 		return nil, err
 	}
 	s.id = reserved.ID
-	s.folders = folders{staging: storage.Join(s.staging.path, s.id.String()), output: settings[container.OutputKey]}
+	s.folders = folders{staging: storage.Join(s.staging.path, s.id.String()), output: settings[setting.OutputDir.Key]}
 	application, err := s.prepare(ctx)
 	if err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, false))
@@ -141,11 +142,11 @@ func (s *submission) setFolders(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	s.Conf.Set("mapreduce.job.maps", strconv.Itoa(len(s.Maps)))
-	s.Conf.SetLiteral("mapreduce.job.user.name", s.staging.user)
+	s.Conf.Set(setting.Maps.Key, strconv.Itoa(len(s.Maps)))
+	s.Conf.SetLiteral(setting.JobUser.Key, s.staging.user)
 	s.Conf.Unset("mapreduce.job.credentials.binary")
 	for key, path := range map[string]string{
-		"fs.defaultFS": defaultFS, stagingKey: storage.Dir(storage.Dir(s.staging.path)), container.JobDirKey: s.folders.staging, container.OutputKey: output,
+		setting.DefaultFS.Key: defaultFS, setting.StagingDir.Key: storage.Dir(storage.Dir(s.staging.path)), setting.JobDir.Key: s.folders.staging, setting.OutputDir.Key: output,
 	} {
 		s.Conf.SetLiteral(key, path)
 		if err := s.Conf.CheckLiteral(key); err != nil {
@@ -158,16 +159,16 @@ func (s *submission) setFolders(ctx context.Context) error {
 // stageFiles uploads the splits, the side files and both binaries.
 func (s *submission) stageFiles(ctx context.Context) error {
 	platform, err := gobuild.NodePlatform(s.settings)
-	read := settingReader{Settings: s.settings}
-	maxHosts := read.count("mapreduce.job.max.split.locations", 15)
-	if err := cmp.Or(err, read.err); err != nil {
+	read := setting.NewReader(s.settings)
+	maxHosts := setting.MaxSplitHosts.From(read)
+	if err := cmp.Or(err, read.Err()); err != nil {
 		return err
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
 	var host, plugin yarnrpc.LocalFile
 	group.Go(func() error {
-		path, err := gobuild.Host(ctx, s.settings.String(hostBinaryKey, ""), platform)
+		path, err := gobuild.Host(ctx, setting.HostBinary.Get(s.settings), platform)
 		if err != nil {
 			return err
 		}
@@ -211,16 +212,14 @@ func (s *submission) stageFiles(ctx context.Context) error {
 		files = append(files, plugin)
 	}
 	setDistributedCache(s.Conf, files)
-	s.Conf.Set(container.SideFilesKey, container.JoinNames(names))
+	s.Conf.Set(setting.SideNames.Key, container.JoinNames(names))
 	return nil
 }
-
-const hostBinaryKey = "howdah.host.binary"
 
 // start returns once the ResourceManager has stored the application and a queue has taken it.
 func (s *submission) start(ctx context.Context, application yarnrpc.Application) error {
 	refused := func(reason string) error {
-		return fmt.Errorf("the ResourceManager refused the job: %s", explain(reason, masterMemoryKey))
+		return fmt.Errorf("the ResourceManager refused the job: %s", explain(reason, setting.MasterMB.Key))
 	}
 	known := false
 	return ipc.Poll(ctx, func() (bool, error) {

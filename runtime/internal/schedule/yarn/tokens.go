@@ -10,6 +10,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
@@ -17,13 +18,6 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 	"github.com/howdah/howdah/runtime/storage"
-)
-
-const (
-	serversKey         = "mapreduce.job.hdfs-servers"
-	unrenewedKey       = "mapreduce.job.hdfs-servers.token-renewal.exclude"
-	renewerSettingsKey = "mapreduce.job.send-token-conf"
-	logDirKey          = "yarn.nodemanager.remote-app-log-dir"
 )
 
 // credentials gathers the job's secrets, and a token for every file system that it touches.
@@ -39,8 +33,8 @@ func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.Loca
 	if !s.user.Secure() {
 		return credentials, nil
 	}
-	if s.settings.String(rmPrincipalKey, "") == "" {
-		return nil, fmt.Errorf("%s is not set, so the job's tokens cannot name the ResourceManager as their renewer", rmPrincipalKey)
+	if setting.RMPrincipal.Get(s.settings) == "" {
+		return nil, fmt.Errorf("%s is not set, so the job's tokens cannot name the ResourceManager as their renewer", setting.RMPrincipal)
 	}
 	authorities, err := s.fileSystems(masterFiles)
 	if err != nil {
@@ -54,16 +48,16 @@ func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.Loca
 	// NodeManagers store the logs with the job's tokens. As in Hadoop, the job can do without that.
 	if authority := logFileSystem(s.settings); authority != "" && !slices.Contains(authorities, authority) {
 		if err := s.addToken(ctx, credentials, authority); err != nil {
-			warn.Printf(ctx, "the job's logs may not be aggregated in %s: %v", logDirKey, err)
+			warn.Printf(ctx, "the job's logs may not be aggregated in %s: %v", setting.LogDir.Key, err)
 		}
 	}
 	return credentials, nil
 }
 
 func (s *submission) addToken(ctx context.Context, credentials *security.Credentials, authority string) error {
-	renewer := security.ExpandPrincipal(s.settings.String(rmPrincipalKey, ""), s.Cluster.rm.Addresses[0])
+	renewer := security.ExpandPrincipal(setting.RMPrincipal.Get(s.settings), s.Cluster.rm.Addresses[0])
 	host, _, _ := net.SplitHostPort(ipc.WithPort(authority, "0"))
-	if slices.Contains(s.settings.Strings(unrenewedKey), host) {
+	if slices.Contains(setting.UnrenewedServers.Items(s.settings), host) {
 		renewer = ""
 	}
 	token, err := s.staging.hdfs.DelegationToken(ctx, hdfs.Scheme+authority+"/", renewer)
@@ -96,10 +90,10 @@ func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, err
 	for _, file := range masterFiles {
 		seen[file.URL.Host] = true
 	}
-	for _, server := range append(s.settings.Strings(serversKey), "/") {
+	for _, server := range append(setting.TokenServers.Items(s.settings), "/") {
 		path, err := storage.Qualify(server, s.settings)
 		if err != nil {
-			return nil, fmt.Errorf("setting %s: %w", serversKey, err)
+			return nil, fmt.Errorf("setting %s: %w", setting.TokenServers, err)
 		}
 		add(path)
 	}
@@ -108,8 +102,8 @@ func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, err
 
 // logFileSystem returns the authority of the HDFS on which logs are aggregated, or "" if there is none.
 func logFileSystem(settings formats.Settings) string {
-	aggregated, _ := settings.Bool("yarn.log-aggregation-enable", false)
-	dir, err := storage.Qualify(settings.String(logDirKey, "/tmp/logs"), settings)
+	aggregated, _ := setting.AggregatesLogs.Get(settings)
+	dir, err := storage.Qualify(setting.LogDir.Get(settings), settings)
 	if !aggregated || err != nil || storage.IsLocal(dir) {
 		return ""
 	}
@@ -120,13 +114,13 @@ func logFileSystem(settings formats.Settings) string {
 // renewerSettings picks the settings that the job sends to the ResourceManager, which needs them to
 // renew the token of a name service that only the job knows.
 func renewerSettings(settings formats.Settings) (formats.Settings, error) {
-	wanted := settings.String(renewerSettingsKey, "")
+	wanted := setting.RenewerSettings.Get(settings)
 	if wanted == "" {
 		return nil, nil
 	}
 	pattern, err := regexp.Compile("^(?:" + wanted + ")$")
 	if err != nil {
-		return nil, fmt.Errorf("setting %s: %w", renewerSettingsKey, err)
+		return nil, fmt.Errorf("setting %s: %w", setting.RenewerSettings, err)
 	}
 	picked := maps.Clone(settings)
 	maps.DeleteFunc(picked, func(key, _ string) bool { return !pattern.MatchString(key) })

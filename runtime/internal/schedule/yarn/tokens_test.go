@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
@@ -17,7 +18,7 @@ import (
 
 func TestEveryFileSystemOfAJobIsFound(t *testing.T) {
 	s := &submission{
-		session: &session{Cluster: &Cluster{settings: settingsOf("fs.defaultFS=hdfs://default", serversKey+"=hdfs://listed:9000,file:///")}},
+		session: &session{Cluster: &Cluster{settings: settingsOf("fs.defaultFS=hdfs://default", setting.TokenServers.Key+"=hdfs://listed:9000,file:///")}},
 		Submission: eval.Submission{
 			Maps:  []jobsplit.Map{{Splits: []jobsplit.Split{{Split: formats.Split{Path: "hdfs://input/a"}}, {Split: formats.Split{Path: "/local"}}}}},
 			Files: []sidefile.File{{Path: "hdfs://side/a"}, {Path: "hdfs://input/b"}},
@@ -33,11 +34,11 @@ func TestEveryFileSystemOfAJobIsFound(t *testing.T) {
 func TestLogsNeedATokenOnlyIfAggregatedOnHDFS(t *testing.T) {
 	const aggregated = "yarn.log-aggregation-enable=true "
 	for pairs, want := range map[string]string{
-		logDirKey + "=hdfs://logs/a":              "",
-		aggregated:                                "default",
-		aggregated + logDirKey + "=hdfs://logs/a": "logs",
-		aggregated + logDirKey + "=s3a://logs/a":  "",
-		aggregated + logDirKey + "=file:///a":     "",
+		setting.LogDir.Key + "=hdfs://logs/a": "",
+		aggregated:                            "default",
+		aggregated + setting.LogDir.Key + "=hdfs://logs/a": "logs",
+		aggregated + setting.LogDir.Key + "=s3a://logs/a":  "",
+		aggregated + setting.LogDir.Key + "=file:///a":     "",
 	} {
 		if got := logFileSystem(settingsOf(strings.Fields(pairs + " fs.defaultFS=hdfs://default")...)); got != want {
 			t.Errorf("%s: got %q, want %q", pairs, got, want)
@@ -50,11 +51,11 @@ func TestRenewerGetsSettingsWhoseWholeNameMatches(t *testing.T) {
 	if got, err := renewerSettings(settingsOf(site...)); err != nil || len(got) > 0 {
 		t.Errorf("unasked, got %v, %v", got, err)
 	}
-	got, err := renewerSettings(settingsOf(append(site, renewerSettingsKey+"=dfs.nameservices|^dfs.ha.namenodes.*$")...))
+	got, err := renewerSettings(settingsOf(append(site, setting.RenewerSettings.Key+"=dfs.nameservices|^dfs.ha.namenodes.*$")...))
 	if err != nil || !maps.Equal(got, settingsOf(site[0], site[2])) {
 		t.Errorf("got %v, %v", got, err)
 	}
-	if _, err := renewerSettings(settingsOf(renewerSettingsKey + "=(")); !strings.Contains(fmt.Sprint(err), renewerSettingsKey) {
+	if _, err := renewerSettings(settingsOf(setting.RenewerSettings.Key + "=(")); !strings.Contains(fmt.Sprint(err), setting.RenewerSettings.Key) {
 		t.Errorf("got %v", err)
 	}
 }

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
@@ -167,7 +168,7 @@ func (w *watcher) status() Status {
 	status.Name, status.User = cmp.Or(status.Name, w.job.Name), cmp.Or(status.User, w.job.User)
 	status.Start, status.Finish = cmp.Or(status.Start, w.job.Start), cmp.Or(status.Finish, w.job.Finish)
 	status.MapProgress, status.ReduceProgress = w.job.MapProgress, w.job.ReduceProgress
-	diagnostics := explain(w.job.Diagnostics, masterMemoryKey)
+	diagnostics := explain(w.job.Diagnostics, setting.MasterMB.Key)
 	switch w.job.State {
 	case yarnrpc.JobNew, yarnrpc.JobInited, yarnrpc.JobRunning:
 		status.State, status.Finish = eval.Running, time.Time{}

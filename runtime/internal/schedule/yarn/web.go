@@ -10,6 +10,7 @@ import (
 	"net/url"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 )
@@ -29,15 +30,13 @@ func (c *Cluster) newWebClient(timeout time.Duration, useTLS bool) (webClient, e
 	return webClient{&http.Client{Transport: transport}, c.user.ShortName()}, err
 }
 
-const nodePolicyKey, historyPolicyKey = "yarn.http.policy", "mapreduce.jobhistory.http.policy"
-
-func (c *Cluster) usesHTTPS(policyKey string) bool {
-	return c.settings.String(policyKey, "") == "HTTPS_ONLY"
+func (c *Cluster) usesHTTPS(policy setting.Text) bool {
+	return policy.Get(c.settings) == "HTTPS_ONLY"
 }
 
 // nodeSite returns the root of a NodeManager's web pages.
 func (c *Cluster) nodeSite(address string) url.URL {
-	if c.usesHTTPS(nodePolicyKey) {
+	if c.usesHTTPS(setting.NodeWebPolicy) {
 		return url.URL{Scheme: "https", Host: address}
 	}
 	return url.URL{Scheme: "http", Host: address}
@@ -45,10 +44,10 @@ func (c *Cluster) nodeSite(address string) url.URL {
 
 func (c *Cluster) historySite() url.URL {
 	host, _, _ := net.SplitHostPort(historyServer(c.settings).Addresses[0])
-	if c.usesHTTPS(historyPolicyKey) {
-		return url.URL{Scheme: "https", Host: ipc.WithPort(c.settings.String("mapreduce.jobhistory.webapp.https.address", host), "19890")}
+	if c.usesHTTPS(setting.HistoryWebPolicy) {
+		return url.URL{Scheme: "https", Host: ipc.WithPort(setting.HistoryTLSAddress.Or(host).Get(c.settings), "19890")}
 	}
-	return url.URL{Scheme: "http", Host: ipc.WithPort(c.settings.String("mapreduce.jobhistory.webapp.address", host), "19888")}
+	return url.URL{Scheme: "http", Host: ipc.WithPort(setting.HistoryWebAddress.Or(host).Get(c.settings), "19888")}
 }
 
 var (

@@ -1,6 +1,7 @@
 package hdfs
 
 import (
+	"bytes"
 	"errors"
 	"fmt"
 	"io"
@@ -9,8 +10,8 @@ import (
 	"sync"
 	"syscall"
 	"testing"
-	"bytes"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfstest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
@@ -161,6 +162,6 @@ func TestRefusalsAreExplained(t *testing.T) {
 	wantError(t, f.MkdirAll(t.Context(), f.write("file", nil)+"/x"), syscall.ENOTDIR)
 	cluster.NameNode.Answer("getFileInfo", 1, ipctest.Reply{Body: []byte{0x0a, 1}})
 	wantError(t, second(f.Stat(t.Context(), f.dir)), nil, f.dir, "getFileInfo", "malformed")
-	f = connect(t, settingsWith(cluster, encryptTransferKey, "true"))
-	wantError(t, second(f.Create(t.Context(), f.dir+"/x")), nil, encryptTransferKey, "in clear")
+	f = connect(t, settingsWith(cluster, setting.EncryptTransfer.Key, "true"))
+	wantError(t, second(f.Create(t.Context(), f.dir+"/x")), nil, setting.EncryptTransfer.Key, "in clear")
 }

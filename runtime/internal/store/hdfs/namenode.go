@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
@@ -39,16 +40,16 @@ func findServer(authority string, settings formats.Settings) (ipc.Server, error)
 		Name:         "the NameNode",
 		Protocol:     "org.apache.hadoop.hdfs.protocol.ClientProtocol",
 		TokenKind:    security.HDFSTokenKind,
-		PrincipalKey: "dfs.namenode.kerberos.principal",
+		PrincipalKey: setting.NameNodePrincipal.Key,
 		// The submitter has used the address already, and a task that gave up on a restarting
 		// NameNode would spend all its attempts in seconds.
 		Known: os.Getenv("CONTAINER_ID") != "",
 	}
-	addressKey, membersKey := "dfs.namenode.rpc-address."+authority, "dfs.ha.namenodes."+authority
-	if members := settings.Strings(membersKey); len(members) > 0 {
-		server.AddressKey, server.TokenService = addressKey+".*", "ha-hdfs:"+authority
+	addressKey, membersKey := setting.NameNodeAddress.For(authority), setting.NameNodeIDs.For(authority)
+	if members := membersKey.Items(settings); len(members) > 0 {
+		server.AddressKey, server.TokenService = addressKey.For("*").Key, "ha-hdfs:"+authority
 		for _, member := range members {
-			address := settings.String(addressKey+"."+member, "")
+			address := addressKey.For(member).Get(settings)
 			if address == "" {
 				return ipc.Server{}, fmt.Errorf("%s names %s, but %s.%[2]s is not set", membersKey, member, addressKey)
 			}
@@ -56,11 +57,11 @@ func findServer(authority string, settings formats.Settings) (ipc.Server, error)
 		}
 		return server, nil
 	}
-	address := settings.String(addressKey, authority)
+	address := addressKey.Or(authority).Get(settings)
 	if address != authority {
-		server.AddressKey = addressKey
-	} else if base, _ := Split(settings.String("fs.defaultFS", "")); base == authority {
-		server.AddressKey = "fs.defaultFS"
+		server.AddressKey = addressKey.Key
+	} else if base, _ := Split(setting.DefaultFS.Get(settings)); base == authority {
+		server.AddressKey = setting.DefaultFS.Key
 	}
 	if withPort(address) != address && !strings.Contains(address, ".") {
 		server.Name = fmt.Sprintf("the NameNode (not a name service, as %s is unset)", membersKey)

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -25,5 +26,5 @@ func Home(settings formats.Settings) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	return settings.String("dfs.user.home.dir.prefix", "/user") + "/" + user.ShortName(), nil
+	return setting.HomePrefix.Get(settings) + "/" + user.ShortName(), nil
 }

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/test/testcluster"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
@@ -30,7 +31,7 @@ func startSecure(t *testing.T, options testcluster.Options, protection string) *
 	if options.Settings == nil {
 		options.Settings = map[string]string{}
 	}
-	options.Settings[security.RPCProtectionKey], options.Settings[transferProtectionKey] = protection, protection
+	options.Settings[setting.RPCProtection.Key], options.Settings[setting.TransferProtection.Key] = protection, protection
 	cluster := testcluster.Start(t, options)
 	cluster.Setenv(t)
 	return cluster
@@ -72,9 +73,9 @@ func TestClusterSecure(t *testing.T) {
 		return func(t *testing.T, f *fixture) { wantError(t, second(f.Stat(t.Context(), f.dir)), nil, words...) }
 	}
 	run("ticket cache", ownedBy("tester"))
-	run("keytab", ownedBy("hdfs"), security.KeytabKey, cluster.Keytab("hdfs"))
-	run("proxy user", ownedBy("guest"), security.ProxyUserKey, "guest")
-	run("forbidden proxy user", refused("not allowed to impersonate"), security.ProxyUserKey, "hdfs")
+	run("keytab", ownedBy("hdfs"), setting.Keytab.Key, cluster.Keytab("hdfs"))
+	run("proxy user", ownedBy("guest"), setting.ProxyUser.Key, "guest")
+	run("forbidden proxy user", refused("not allowed to impersonate"), setting.ProxyUser.Key, "hdfs")
 	run("wrong principal", refused("hdfs/localhost", "dfs.namenode.kerberos.principal"), "dfs.namenode.kerberos.principal", "nn/_HOST@CLUSTER.TEST")
 	run("client without Kerberos", refused("requires Kerberos", "hadoop.security.authentication"), "hadoop.security.authentication", "simple")
 	run("growing file", testGrowingFile)
@@ -84,7 +85,7 @@ func TestClusterSecure(t *testing.T) {
 		testLargeMessages(t, connect(t, f.settings))
 	})
 	run("token", func(t *testing.T, f *fixture) { testToken(t, f, cluster) })
-	run("new ticket", func(t *testing.T, f *fixture) { testNewTicket(t, f, cluster) }, security.KeytabKey, cluster.Keytab("brief"))
+	run("new ticket", func(t *testing.T, f *fixture) { testNewTicket(t, f, cluster) }, setting.Keytab.Key, cluster.Keytab("brief"))
 	run("nothing in clear", func(t *testing.T, _ *fixture) {
 		wantOnWire(t, cluster, serviceKey+cluster.Active(t, "hdfs"), false)
 	})
@@ -210,19 +211,19 @@ func TestClusterProtectionLevels(t *testing.T) {
 	for _, level := range []string{"authentication", "integrity"} {
 		t.Run(level, func(t *testing.T) {
 			cluster := startSecure(t, testcluster.Options{}, level)
-			f := connect(t, settingsWith(cluster, security.RPCProtectionKey, "privacy"))
-			wantError(t, second(f.Stat(t.Context(), f.dir)), nil, security.RPCProtectionKey, "offers only "+level)
-			f = connect(t, settingsWith(cluster, transferProtectionKey, "privacy"))
+			f := connect(t, settingsWith(cluster, setting.RPCProtection.Key, "privacy"))
+			wantError(t, second(f.Stat(t.Context(), f.dir)), nil, setting.RPCProtection.Key, "offers only "+level)
+			f = connect(t, settingsWith(cluster, setting.TransferProtection.Key, "privacy"))
 			w, err := f.Create(t.Context(), f.dir+"/x")
 			f.check(err)
-			wantError(t, errors.Join(second(w.Write([]byte("text"))), w.Close()), nil, transferProtectionKey)
+			wantError(t, errors.Join(second(w.Write([]byte("text"))), w.Close()), nil, setting.TransferProtection.Key)
 			testGrowingFile(t, connect(t, cluster.Settings()))
 			wantOnWire(t, cluster, "fs.defaultFS", true)
 		})
 	}
 	t.Run("AES transfer", func(t *testing.T) {
 		cluster := startSecure(t, testcluster.Options{Settings: map[string]string{
-			encryptTransferKey: "true", encryptTransferKey + ".cipher.suites": "AES/CTR/NoPadding",
+			setting.EncryptTransfer.Key: "true", setting.EncryptTransfer.Key + ".cipher.suites": "AES/CTR/NoPadding",
 		}}, "privacy")
 		wantOnWire(t, cluster, "fs.defaultFS", false)
 	})

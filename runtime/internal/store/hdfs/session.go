@@ -12,6 +12,7 @@ import (
 
 	library "github.com/colinmarc/hdfs/v2"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/rpcwire"
@@ -58,7 +59,7 @@ func (nn *namenode) newSession(ctx context.Context, answer func(method string, r
 	case defaults.EncryptsTransfer, hasSASL && nn.site.encryptTransfer:
 		options.DataTransferProtection = security.Privacy.String()
 	case nn.site.encryptTransfer:
-		return nil, fmt.Errorf("%s is true here but not on the NameNode, so the data would travel in clear", encryptTransferKey)
+		return nil, fmt.Errorf("%s is true here but not on the NameNode, so the data would travel in clear", setting.EncryptTransfer)
 	case hasSASL:
 		options.DataTransferProtection = nn.site.transferProtection.String()
 		// A privileged port stands in for a login, but protects nothing.
@@ -88,7 +89,7 @@ func (s *session) explain(err error) error {
 		return fmt.Errorf("cannot reach a DataNode (if its address is private, see dfs.client.use.datanode.hostname): %w", err)
 	}
 	if s.nn.identity.Secure() {
-		return fmt.Errorf("a DataNode failed, or wants another %s than %q: %w", transferProtectionKey, s.nn.settings.String(transferProtectionKey, ""), err)
+		return fmt.Errorf("a DataNode failed, or wants another %s than %q: %w", setting.TransferProtection, setting.TransferProtection.Get(s.nn.settings), err)
 	}
 	return fmt.Errorf("a DataNode failed: %w", err)
 }

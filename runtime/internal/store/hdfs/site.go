@@ -4,21 +4,19 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"regexp"
 	"strconv"
 	"strings"
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
 const (
-	transferProtectionKey = "dfs.data.transfer.protection"
-	encryptTransferKey    = "dfs.encrypt.data.transfer"
-	checksumChunkBytes    = 512
+	checksumChunkBytes = 512
 )
 
 // A site holds the client's settings.
@@ -36,33 +34,23 @@ type site struct {
 }
 
 func readSite(settings formats.Settings) (site, error) {
-	var errs []error
-	number := func(key string, fallback, low int64) int64 {
-		n, err := settings.Int(key, fallback, low, math.MaxInt32)
-		errs = append(errs, err)
-		return n
-	}
-	flag := func(key string) bool {
-		on, err := settings.Bool(key, false)
-		errs = append(errs, err)
-		return on
-	}
+	read := setting.NewReader(settings)
 	s := site{
-		replication:     number("dfs.replication", 0, 1),
-		useHostnames:    flag("dfs.client.use.datanode.hostname"),
-		transferSASL:    len(settings.Strings(transferProtectionKey)) > 0,
-		encryptTransfer: flag(encryptTransferKey),
-		readTimeout:     time.Duration(number("dfs.client.socket-timeout", 60_000, 0)) * time.Millisecond,
-		writeTimeout:    time.Duration(number("dfs.datanode.socket.write.timeout", 480_000, 0)) * time.Millisecond,
-		readRetries:     int(number("dfs.client.max.block.acquire.failures", 3, 0)),
-		writeRetries:    int(number("dfs.client.block.write.retries", 3, 0)),
-		retryPause:      time.Duration(number("dfs.client.retry.window.base", 3000, 0)) * time.Millisecond,
+		replication:     setting.Replication.From(read),
+		useHostnames:    setting.UseDataNodeHostnames.From(read),
+		transferSASL:    len(setting.TransferProtection.Items(settings)) > 0,
+		encryptTransfer: setting.EncryptTransfer.From(read),
+		readTimeout:     setting.DataNodeReadTimeout.From(read),
+		writeTimeout:    setting.DataNodeWriteTimeout.From(read),
+		readRetries:     int(setting.BlockReadRetries.From(read)),
+		writeRetries:    int(setting.BlockWriteRetries.From(read)),
+		retryPause:      setting.BlockRetryPause.From(read),
 	}
 	var sizeErr, umaskErr, protectionErr error
-	s.blockSize, sizeErr = parseBlockSize(settings.String("dfs.blocksize", ""))
-	s.umask, umaskErr = parseUmask(settings.String("fs.permissions.umask-mode", "022"))
-	s.transferProtection, protectionErr = security.LeastProtection(settings, transferProtectionKey)
-	return s, errors.Join(append(errs, sizeErr, umaskErr, protectionErr)...)
+	s.blockSize, sizeErr = parseBlockSize(setting.BlockSize.Get(settings))
+	s.umask, umaskErr = parseUmask(setting.Umask.Get(settings))
+	s.transferProtection, protectionErr = security.LeastProtection(settings, setting.TransferProtection)
+	return s, errors.Join(read.Err(), sizeErr, umaskErr, protectionErr)
 }
 
 func parseBlockSize(text string) (int64, error) {
@@ -75,7 +63,7 @@ func parseBlockSize(text string) (int64, error) {
 	}
 	n, err := strconv.ParseInt(digits, 10, 64-shift)
 	if n <<= shift; err != nil || n <= 0 || n%checksumChunkBytes != 0 {
-		return 0, fmt.Errorf("setting dfs.blocksize is %q: want a multiple of %d, such as 128m", text, checksumChunkBytes)
+		return 0, fmt.Errorf("setting %s is %q: want a multiple of %d, such as 128m", setting.BlockSize, text, checksumChunkBytes)
 	}
 	return n, nil
 }
@@ -98,7 +86,7 @@ func parseUmask(text string) (fs.FileMode, error) {
 	for clause := range strings.SplitSeq(text, ",") {
 		parts := umaskClause.FindStringSubmatch(strings.TrimSpace(clause))
 		if parts == nil {
-			return 0, fmt.Errorf("setting fs.permissions.umask-mode is %q: want a form like 022 or u=rwx,g=rx,o=", text)
+			return 0, fmt.Errorf("setting %s is %q: want a form like 022 or u=rwx,g=rx,o=", setting.Umask, text)
 		}
 		who := union(parts[1])
 		if who == 0 {

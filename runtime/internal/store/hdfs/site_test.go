@@ -8,6 +8,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 )
 
@@ -27,7 +28,7 @@ func TestSiteValues(t *testing.T) {
 func TestBadSettingsAreNamed(t *testing.T) {
 	for _, c := range [][2]string{
 		{"dfs.blocksize", "1000"}, {"dfs.blocksize", "m"}, {"dfs.blocksize", "99999999999t"}, {"dfs.replication", "0"},
-		{"fs.permissions.umask-mode", "099"}, {transferProtectionKey, "secret"}, {"hadoop.rpc.protection", "privcy"},
+		{"fs.permissions.umask-mode", "099"}, {setting.TransferProtection.Key, "secret"}, {"hadoop.rpc.protection", "privcy"},
 		{"hadoop.security.authentication", "ldap"}, {"dfs.ha.namenodes.site", "a,b"}, {"dfs.namenode.rpc-address.site", "host:port"},
 	} {
 		files := New(formats.Settings{c[0]: c[1]})

@@ -10,6 +10,7 @@ import (
 
 	"github.com/jcmturner/gokrb5/v8/keytab"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	. "github.com/howdah/howdah/internal/test/clustertest/harness"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
@@ -121,7 +122,7 @@ const managerKey, nameNodeKey = "yarn.resourcemanager.address.", "dfs.namenode.r
 func hdfsAs(t *testing.T, user string) *hdfs.FileSystem {
 	t.Helper()
 	settings := Hadoop.Settings()
-	settings[security.KeytabKey] = Hadoop.Keytab(user)
+	settings[setting.Keytab.Key] = Hadoop.Keytab(user)
 	identity, err := security.Login(settings)
 	Must(t, err)
 	fs := hdfs.NewAs(identity, settings)

@@ -16,6 +16,7 @@ import (
 	"syscall"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
@@ -123,7 +124,7 @@ func runAttempt(ctx context.Context, env environment, master *umbilical.Client, 
 
 func work(ctx context.Context, env environment, r *reporter, assigned umbilical.Task) error {
 	attempt := task.Attempt{
-		ID: assigned.Attempt, AppAttempt: env.appAttempt, Settings: env.settings, Staging: env.settings[JobDirKey],
+		ID: assigned.Attempt, AppAttempt: env.appAttempt, Settings: env.settings, Staging: env.settings[setting.JobDir.Key],
 		SplitOffset: assigned.SplitOffset, Maps: assigned.Maps, Umbilical: r,
 	}
 	source, err := pluginSource(env)
@@ -159,7 +160,7 @@ func work(ctx context.Context, env environment, r *reporter, assigned umbilical.
 }
 
 func pluginSource(env environment) (boundary.Source, error) {
-	if isIdentity, err := env.settings.Bool("howdah.job.identity", false); err != nil || isIdentity {
+	if isIdentity, err := setting.IsIdentity.Get(env.settings); err != nil || isIdentity {
 		return identity.Source(), err
 	}
 	return boundary.Binary(env.path(JobLink)), nil

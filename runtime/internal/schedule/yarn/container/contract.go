@@ -1,15 +1,14 @@
 package container
 
 import (
-	"fmt"
 	"maps"
-	"math"
 	"net/url"
 	"slices"
 	"strconv"
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -25,15 +24,6 @@ const (
 const (
 	ShuffleSecret  = "MapReduceShuffleToken"
 	SettingsSecret = "howdah.settings"
-)
-
-// Settings that the submitter fills in for the container.
-const (
-	// SideFilesKey lists the names of the job's side files, in the form of [JoinNames].
-	SideFilesKey  = "howdah.job.side.names"
-	JobDirKey     = "mapreduce.job.dir"
-	OutputKey     = "mapreduce.output.fileoutputformat.outputdir"
-	SortMemoryKey = "mapreduce.task.io.sort.mb"
 )
 
 // SideFileLink is where the NodeManager puts a side file. It writes links into a shell script
@@ -68,24 +58,23 @@ func decodeSettings(packed []byte) (formats.Settings, error) {
 	return settings, d.Err()
 }
 
-// MemoryKey names the setting that sizes a map's or a reduce's container.
-func MemoryKey(isMap bool) string {
+// Size returns the setting that sizes a map's or a reduce's container.
+func Size(isMap bool) setting.Parsed[int64] {
 	if isMap {
-		return "mapreduce.map.memory.mb"
+		return setting.MapMB
 	}
-	return "mapreduce.reduce.memory.mb"
+	return setting.ReduceMB
 }
 
 // fetchMemory returns how many bytes of map output a reduce may keep in memory. Half of the
 // container stands for the heap of a Java task, and the other half is the job's own.
 func fetchMemory(settings formats.Settings) (int64, error) {
-	const shareKey = "mapreduce.reduce.shuffle.input.buffer.percent"
-	share, err := settings.Float(shareKey, 0.7)
+	share, err := setting.FetchMemoryShare.Get(settings)
 	if err != nil {
 		return 0, err
 	} else if !(0 <= share && share <= 1) {
-		return 0, fmt.Errorf("setting %s is %v: want a number from 0 to 1", shareKey, share)
+		return 0, setting.FetchMemoryShare.Refuse(settings, "a number from 0 to 1")
 	}
-	megabytes, err := settings.Int(MemoryKey(false), 1024, 1, math.MaxInt32)
+	megabytes, err := setting.ReduceMB.Get(settings)
 	return int64(share * float64(megabytes<<20) / 2), err
 }

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"errors"
 	"fmt"
-	"math"
 	"math/rand/v2"
 	"net/url"
 	"os"
@@ -16,6 +15,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -75,7 +75,7 @@ func loadSettings(jobFile string, packedSecrets []byte) (formats.Settings, error
 	}
 	settings := c.Settings()
 	// Java needs the scheme on a local path, and a qualified path has none.
-	settings[OutputKey] = strings.TrimPrefix(settings[OutputKey], "file://")
+	settings[setting.OutputDir.Key] = strings.TrimPrefix(settings[setting.OutputDir.Key], "file://")
 	return settings, nil
 }
 
@@ -85,7 +85,7 @@ func (e environment) enterWorkDir() (string, error) {
 	if err := os.Mkdir(dir, 0o700); err != nil {
 		return "", err
 	}
-	for i, escaped := range e.settings.Strings(SideFilesKey) {
+	for i, escaped := range setting.SideNames.Items(e.settings) {
 		name, err := url.QueryUnescape(escaped)
 		if err != nil || !filepath.IsLocal(name) {
 			return "", permanent{fmt.Errorf("a side file cannot be called %q", escaped)}
@@ -116,13 +116,13 @@ func (e environment) makeSpillDirs() (dirs []string, err error) {
 // job's, so that each works harder before the NodeManager would kill both.
 func limitMemory(settings formats.Settings, isMap bool) error {
 	const hostOverhead = 192 << 20
-	containerMB, err := settings.Int(MemoryKey(isMap), 1024, 1, math.MaxInt32)
+	containerMB, err := Size(isMap).Get(settings)
 	if err != nil {
 		return err
 	}
 	var buffers int64
 	if isMap {
-		buffers, err = settings.Int(SortMemoryKey, 0, 0, math.MaxInt32)
+		buffers, err = setting.SortMB.Get(settings)
 		buffers <<= 20
 	} else {
 		buffers, err = fetchMemory(settings)

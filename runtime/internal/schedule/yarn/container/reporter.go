@@ -1,14 +1,13 @@
 package container
 
 import (
-	"cmp"
 	"context"
 	"fmt"
-	"math"
 	"sync"
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
@@ -46,17 +45,13 @@ func newReporter(master masterClient, isMap bool, settings formats.Settings) (*r
 	if isMap {
 		r.status.Phase = string(task.PhaseMap)
 	}
-	var errs [4]error
-	var timeout, interval int64
-	timeout, errs[0] = settings.Int("mapreduce.task.timeout", 600_000, math.MinInt32, math.MaxInt64/int64(time.Second))
-	interval, errs[1] = settings.Int("mapreduce.task.progress-report.interval", 3000, 1, math.MaxInt32)
-	r.maxCounters, errs[2] = settings.Int("mapreduce.job.counters.max", 120, 0, math.MaxInt32)
-	r.maxGroups, errs[3] = settings.Int("mapreduce.job.counters.groups.max", 50, 0, math.MaxInt32)
-	r.interval, r.timeout = time.Duration(interval)*time.Millisecond, time.Duration(timeout)*time.Millisecond
+	read := setting.NewReader(settings)
+	r.interval, r.timeout = setting.ReportInterval.From(read), setting.TaskTimeout.From(read)
+	r.maxCounters, r.maxGroups = setting.MaxCounters.From(read), setting.MaxCounterGroups.From(read)
 	if r.timeout > 0 {
 		r.interval = min(r.interval, r.timeout/4)
 	}
-	return r, cmp.Or(errs[:]...)
+	return r, read.Err()
 }
 
 func (r *reporter) Report(status task.Status) {

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/shuffle"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
@@ -59,7 +60,7 @@ func (s nodeShuffle) options() (options shuffle.Options, err error) {
 	if options.Memory, err = fetchMemory(s.settings); err != nil {
 		return options, err
 	}
-	readLocal, err := s.settings.Bool("howdah.shuffle.read.local", true)
+	readLocal, err := setting.ReadLocalOutput.Get(s.settings)
 	if err != nil {
 		return options, err
 	} else if readLocal {
