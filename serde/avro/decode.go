@@ -19,6 +19,8 @@ type decodeFunc func(r *datum.Reader, p unsafe.Pointer)
 type decodeCompiler struct {
 	plans    map[decodeKey]*decodePlan
 	skippers datum.Skippers
+	// table is set if the data is a table's, which has strings where Avro has enums, and may have them for decimals.
+	table bool
 }
 
 type decodeKey struct {
@@ -32,7 +34,9 @@ type decodePlan struct {
 	err    error
 }
 
-func newDecodeCompiler() *decodeCompiler { return &decodeCompiler{plans: map[decodeKey]*decodePlan{}} }
+func newDecodeCompiler(s *Schema) *decodeCompiler {
+	return &decodeCompiler{plans: map[decodeKey]*decodePlan{}, table: s.root.IsTable()}
+}
 
 func (c *decodeCompiler) compile(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {
 	if want == nil {
@@ -77,10 +81,16 @@ func (c *decodeCompiler) resolve(w, want *schema.Node, t reflect.Type) (decodeFu
 		return c.readerUnion(w, want, t)
 	case logicalGoType(w) == t:
 		return logicalDecoder(w, w), nil
+	case readsAsDecimal(w, want, t):
+		return numberFromDecimal(w, want, t), nil
 	case want != nil && logicalGoType(want) == t && w.Logical() == "" && promotes(w, want):
 		return logicalDecoder(w, want), nil
-	case t == timeType || t == ratType || t == durationType && w.Logical() != "":
+	case t == timeType || t == ratType || t == decimalType || t == durationType && w.Logical() != "" || w.Logical() == schema.WideTimestamp:
 		return nil, cannotRead(w, t)
+	case w.IsEntries() && t.Kind() == reflect.Map:
+		return c.entries(w, t)
+	case c.table && w.Kind == schema.String && want != nil && want.Kind == schema.Enum && t.Kind() == reflect.String:
+		return symbolDecoder(want), nil
 	case w.Kind == schema.Record && t.Kind() == reflect.Struct && (want == nil || want.Kind == schema.Record):
 		return c.record(w, want, t)
 	case w.Kind == schema.Array || w.Kind == schema.Map:
@@ -181,6 +191,9 @@ func chooseBranch(w *schema.Node, branches []*schema.Node) *schema.Node {
 
 func (c *decodeCompiler) readerUnion(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {
 	branch := chooseBranch(w, want.NonNull())
+	if only := want.NonNull(); branch == nil && len(only) == 1 && (c.table || w.Logical() == "decimal" && only[0].Logical() == "decimal") {
+		branch = only[0]
+	}
 	if branch == nil {
 		return nil, fmt.Errorf("an Avro %s cannot be read as %s", w, want)
 	}
@@ -225,6 +238,9 @@ func (c *decodeCompiler) dynamic(w *schema.Node) (decodeFunc, error) {
 		return func(_ *datum.Reader, p unsafe.Pointer) { *(*any)(p) = nil }, nil
 	}
 	t := logicalGoType(w)
+	if w.IsBigDecimal() && w.Text(schema.OwnType) == schema.OwnDecimal {
+		t = ratType
+	}
 	switch t {
 	case nil:
 		t = dynamicTypes[w.Kind]

@@ -1,6 +1,7 @@
 package avro
 
 import (
+	"cmp"
 	"fmt"
 	"reflect"
 	"unsafe"
@@ -98,6 +99,29 @@ func mapDecoder(t reflect.Type, item decodeFunc) decodeFunc {
 		})
 		*(*unsafe.Pointer)(p) = entries.UnsafePointer()
 	}
+}
+
+// entries decodes a map whose keys are not strings.
+func (c *decodeCompiler) entries(w *schema.Node, t reflect.Type) (decodeFunc, error) {
+	if !holdsOnlyValues(t.Key()) {
+		return nil, cannotRead(w, t)
+	}
+	decodeKey, keyErr := c.compile(w.Items.Fields[0].Type, nil, t.Key())
+	decodeValue, valueErr := c.compile(w.Items.Fields[1].Type, nil, t.Elem())
+	return func(r *datum.Reader, p unsafe.Pointer) {
+		entries, key, value := reflect.MakeMap(t), reflect.New(t.Key()), reflect.New(t.Elem())
+		r.Items(w.Items.Empty, func(int) {
+			decodeKey(r, key.UnsafePointer())
+			decodeValue(r, value.UnsafePointer())
+			entries.SetMapIndex(key.Elem(), value.Elem())
+		})
+		*(*unsafe.Pointer)(p) = entries.UnsafePointer()
+	}, cmp.Or(inField("key", keyErr), inField("value", valueErr))
+}
+
+// holdsOnlyValues reports whether keys of type t can be looked up, as a pointer that was just made cannot.
+func holdsOnlyValues(t reflect.Type) bool {
+	return t.Kind() != reflect.Pointer && t.Kind() != reflect.Interface
 }
 
 // commonMapDecoder is mapDecoder without reflection.

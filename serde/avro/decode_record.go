@@ -16,46 +16,55 @@ type decodeStep struct {
 	name   string
 }
 
-func (c *decodeCompiler) record(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {
+// A fieldPlan fills one field of a struct.
+type fieldPlan struct {
+	decodeStep
+	goType reflect.Type
+	want   *schema.Node
+}
+
+// A recordPlan fills a struct from a record.
+type recordPlan struct {
+	// written has an entry for each of the writer's fields, with no decodeFunc if that is not wanted.
+	// absent has one for each field that the writer lacks.
+	written, absent []fieldPlan
+	// partial says that the struct has other fields too.
+	partial bool
+}
+
+func (c *decodeCompiler) planRecord(w, want *schema.Node, t reflect.Type) (plan recordPlan, err error) {
 	fields, partial, err := fieldsOf(t)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
 	declared, err := declaredFields(want, t, fields)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
 	matches, err := matchFields(w, fields)
 	if err != nil {
-		return nil, err
+		return plan, err
 	}
-	var steps []decodeStep
-	if partial {
-		steps = append(steps, decodeStep{decode: func(_ *datum.Reader, p unsafe.Pointer) { reflect.NewAt(t, p).Elem().SetZero() }})
-	}
+	plan.written, plan.partial = make([]fieldPlan, len(w.Fields)), partial
 	filled := make([]bool, len(fields))
-	var unwanted []*schema.Node
 	for i, written := range w.Fields {
-		if j := matches[i]; j >= 0 {
-			fieldWant := declared[j].Type
-			if want == nil && !hasLogicalOptions(fields[j].options) {
-				fieldWant = nil // A default in its tag does not make a plain field's matching strict.
-			}
-			decode, err := c.compile(written.Type, fieldWant, fields[j].goType)
-			if err != nil {
-				return nil, inField(written.Name, err)
-			}
-			steps, filled[j] = append(steps, decodeStep{decode, fields[j].offset, written.Name}), true
+		j := matches[i]
+		if j < 0 {
 			continue
 		}
-		if unwanted = append(unwanted, written.Type); i+1 == len(matches) || matches[i+1] >= 0 {
-			skipper := c.skippers.For(unwanted...)
-			skip := func(r *datum.Reader, _ unsafe.Pointer) { skipper.Skip(r) }
-			if i+1 == len(matches) {
-				skip = func(r *datum.Reader, _ unsafe.Pointer) { skipper.SkipLast(r) }
-			}
-			steps, unwanted = append(steps, decodeStep{decode: skip}), nil
+		field := fieldPlan{decodeStep{offset: fields[j].offset, name: written.Name}, fields[j].goType, declared[j].Type}
+		if want == nil && !hasLogicalOptions(fields[j].options) {
+			field.want = nil // A default in its tag does not make a plain field's matching strict.
 		}
+		if _, ok := declared[j].Default(); ok && written.Attributes[schema.NullIsAbsent] == true {
+			field.decode, err = c.orAbsent(w, written.Type, field, declared[j], fields[j])
+		} else {
+			field.decode, err = c.compile(written.Type, field.want, field.goType)
+		}
+		if err != nil {
+			return plan, inFieldOf(w, written.Name, err)
+		}
+		plan.written[i], filled[j] = field, true
 	}
 	for j, field := range fields {
 		if filled[j] {
@@ -63,14 +72,65 @@ func (c *decodeCompiler) record(w, want *schema.Node, t reflect.Type) (decodeFun
 		}
 		decode, err := c.absent(w, declared[j], field, want == nil)
 		if err != nil {
-			return nil, err
+			return plan, err
 		}
-		steps = append(steps, decodeStep{decode, field.offset, field.name})
+		plan.absent = append(plan.absent, fieldPlan{decodeStep: decodeStep{decode, field.offset, field.name}})
 	}
-	return runSteps(steps, w.Empty), nil
+	return plan, nil
 }
 
-func runSteps(steps []decodeStep, empty bool) decodeFunc {
+// orAbsent reads a field of type n, and gives it its default in the place of a null.
+func (c *decodeCompiler) orAbsent(w, n *schema.Node, plan fieldPlan, declared schema.Field, field goField) (decodeFunc, error) {
+	absent, err := c.absent(w, declared, field, false)
+	if err != nil || n.Kind == schema.Null {
+		return absent, err
+	}
+	present, err := c.compile(n, plan.want, plan.goType)
+	null := n.NullBranch()
+	return func(r *datum.Reader, p unsafe.Pointer) {
+		before := *r
+		if null >= 0 && r.Long() == int64(null) {
+			absent(r, p)
+			return
+		}
+		*r = before
+		present(r, p)
+	}, err
+}
+
+func (c *decodeCompiler) record(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {
+	plan, err := c.planRecord(w, want, t)
+	if err != nil {
+		return nil, err
+	}
+	var steps []decodeStep
+	if plan.partial {
+		steps = append(steps, decodeStep{decode: func(_ *datum.Reader, p unsafe.Pointer) { reflect.NewAt(t, p).Elem().SetZero() }})
+	}
+	var unwanted []*schema.Node
+	for i, field := range plan.written {
+		if field.decode != nil {
+			steps = append(steps, field.decodeStep)
+			continue
+		}
+		last := i+1 == len(w.Fields)
+		if unwanted = append(unwanted, w.Fields[i].Type); last || plan.written[i+1].decode != nil {
+			skipper := c.skippers.For(unwanted...)
+			skip := func(r *datum.Reader, _ unsafe.Pointer) { skipper.Skip(r) }
+			if last {
+				skip = func(r *datum.Reader, _ unsafe.Pointer) { skipper.SkipLast(r) }
+			}
+			steps, unwanted = append(steps, decodeStep{decode: skip}), nil
+		}
+	}
+	for _, field := range plan.absent {
+		steps = append(steps, field.decodeStep)
+	}
+	return runSteps(w, steps), nil
+}
+
+func runSteps(w *schema.Node, steps []decodeStep) decodeFunc {
+	empty := w.Empty
 	return func(r *datum.Reader, p unsafe.Pointer) {
 		if r.Err() != nil || empty && !r.ChargeEmpty(1) || !r.Enter() {
 			return
@@ -79,7 +139,7 @@ func runSteps(steps []decodeStep, empty bool) decodeFunc {
 			step := &steps[i]
 			if step.decode(r, unsafe.Add(p, step.offset)); r.Err() != nil {
 				if step.name != "" {
-					r.Explain(inField(step.name, r.Err()))
+					r.Explain(inFieldOf(w, step.name, r.Err()))
 				}
 				break
 			}

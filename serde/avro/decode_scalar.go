@@ -42,13 +42,19 @@ type integer interface {
 // integerPlans are the plans for each of Go's kinds of integer.
 var integerPlans = map[reflect.Kind]struct {
 	decode decodeFunc
+	kernel kernel
 	encode func(*schema.Node) encodeFunc
 }{
-	reflect.Int: {decodeInteger[int], integerEncoder[int]}, reflect.Uint: {decodeInteger[uint], integerEncoder[uint]},
-	reflect.Int8: {decodeInteger[int8], integerEncoder[int8]}, reflect.Uint8: {decodeInteger[uint8], integerEncoder[uint8]},
-	reflect.Int16: {decodeInteger[int16], integerEncoder[int16]}, reflect.Uint16: {decodeInteger[uint16], integerEncoder[uint16]},
-	reflect.Int32: {decodeInteger[int32], integerEncoder[int32]}, reflect.Uint32: {decodeInteger[uint32], integerEncoder[uint32]},
-	reflect.Int64: {decodeInt64, integerEncoder[int64]}, reflect.Uint64: {decodeInteger[uint64], integerEncoder[uint64]},
+	reflect.Int:    {decodeInteger[int], fillIntegers[int], integerEncoder[int]},
+	reflect.Int8:   {decodeInteger[int8], fillIntegers[int8], integerEncoder[int8]},
+	reflect.Int16:  {decodeInteger[int16], fillIntegers[int16], integerEncoder[int16]},
+	reflect.Int32:  {decodeInteger[int32], fillIntegers[int32], integerEncoder[int32]},
+	reflect.Int64:  {decodeInt64, fillIntegers[int64], integerEncoder[int64]},
+	reflect.Uint:   {decodeInteger[uint], fillIntegers[uint], integerEncoder[uint]},
+	reflect.Uint8:  {decodeInteger[uint8], fillIntegers[uint8], integerEncoder[uint8]},
+	reflect.Uint16: {decodeInteger[uint16], fillIntegers[uint16], integerEncoder[uint16]},
+	reflect.Uint32: {decodeInteger[uint32], fillIntegers[uint32], integerEncoder[uint32]},
+	reflect.Uint64: {decodeInteger[uint64], fillIntegers[uint64], integerEncoder[uint64]},
 }
 
 func decodeInt64(r *datum.Reader, p unsafe.Pointer) { *(*int64)(p) = r.Long() }
@@ -57,7 +63,7 @@ func decodeInteger[T integer](r *datum.Reader, p unsafe.Pointer) {
 	n := r.Long()
 	value := T(n)
 	if int64(value) != n || (value < 0) != (n < 0) {
-		r.Fail(fmt.Errorf("%d does not fit Go type %s", n, reflect.TypeFor[T]()))
+		r.Fail(tooLarge(n, reflect.TypeFor[T]()))
 	}
 	*(*T)(p) = value
 }
@@ -84,16 +90,7 @@ func floatDecoder[T float32 | float64](w schema.Kind) decodeFunc {
 	}
 }
 
-// bytesReader reads bytes, a string or a fixed without copying it.
-func bytesReader(w *schema.Node) func(*datum.Reader) []byte {
-	if w.Kind == schema.Fixed {
-		return func(r *datum.Reader) []byte { return r.Fixed(w.Size) }
-	}
-	return (*datum.Reader).Bytes
-}
-
 func bytesDecoder(w, want *schema.Node, t reflect.Type) decodeFunc {
-	read := bytesReader(w)
 	switch {
 	case t.Kind() == reflect.String && w.Logical() == "decimal" && want == nil:
 		return nil // The digits are binary, which nobody who asks for a string expects.
@@ -102,7 +99,7 @@ func bytesDecoder(w, want *schema.Node, t reflect.Type) decodeFunc {
 	case t.Kind() == reflect.String:
 		return func(r *datum.Reader, p unsafe.Pointer) { *(*string)(p) = r.Text() }
 	case isBytes(t) && t.Kind() == reflect.Slice:
-		return func(r *datum.Reader, p unsafe.Pointer) { *(*[]byte)(p) = bytes.Clone(read(r)) }
+		return func(r *datum.Reader, p unsafe.Pointer) { *(*[]byte)(p) = bytes.Clone(r.Binary(w)) }
 	case isBytes(t) && w.Kind == schema.Fixed && w.Size == t.Len():
 		return func(r *datum.Reader, p unsafe.Pointer) { copy(unsafe.Slice((*byte)(p), w.Size), r.Fixed(w.Size)) }
 	default:
@@ -129,6 +126,20 @@ func enumDecoder(w, want *schema.Node) decodeFunc {
 			r.Fail(fmt.Errorf("%s has no symbol %q, and no default", want, w.Symbols[index]))
 		}
 		*(*string)(p) = symbols[index]
+	}
+}
+
+// symbolDecoder reads a string as an enum.
+func symbolDecoder(want *schema.Node) decodeFunc {
+	known := indexSymbols(want)
+	return func(r *datum.Reader, p unsafe.Pointer) {
+		symbol := r.Text()
+		if _, ok := known[symbol]; !ok && want.Text("default") == "" {
+			r.Fail(fmt.Errorf("%s has no symbol %q, and no default", want, symbol))
+		} else if !ok {
+			symbol = want.Text("default")
+		}
+		*(*string)(p) = symbol
 	}
 }
 

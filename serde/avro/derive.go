@@ -56,7 +56,7 @@ func (d *deriver) node(t reflect.Type, options map[string]string) (*schema.Node,
 			return d.collection(t, options)
 		}
 	}
-	if t == timeType || t == ratType || hasLogicalOptions(options) {
+	if t == timeType || t == ratType || t == decimalType || hasLogicalOptions(options) {
 		return logicalNode(t, options)
 	}
 	if n, err := declaredSchema(t); n != nil || err != nil {
@@ -116,7 +116,9 @@ func logicalNode(t reflect.Type, options map[string]string) (*schema.Node, error
 	n := &schema.Node{Kind: schema.Long, Attributes: schema.Attributes{}}
 	logical := options["logical"]
 	switch {
-	case t == ratType:
+	case t == decimalType && !hasLogicalOptions(options):
+		return &schema.Node{Kind: schema.Bytes, Attributes: schema.Attributes{"logicalType": schema.BigDecimal, schema.OwnType: schema.OwnDecimal}}, nil
+	case t == ratType || t == decimalType:
 		precision, err1 := strconv.Atoi(options["precision"])
 		scale, err2 := strconv.Atoi(cmp.Or(options["scale"], "0"))
 		n.Kind = schema.Bytes
@@ -124,11 +126,14 @@ func logicalNode(t reflect.Type, options map[string]string) (*schema.Node, error
 			"logicalType": "decimal", "precision": json.Number(strconv.Itoa(precision)), "scale": json.Number(strconv.Itoa(scale)),
 		}
 		if err1 != nil || err2 != nil || n.Logical() == "" {
-			return nil, errors.New(`a big.Rat is a decimal, and needs a tag such as avro:",precision=20,scale=2"`)
+			return nil, fmt.Errorf(`a %s is a decimal, and needs a tag such as avro:",precision=20,scale=2"`, t)
+		}
+		if t == decimalType {
+			n.Attributes[schema.OwnType] = schema.OwnDecimal
 		}
 		return n, nil
 	case options["precision"]+options["scale"] != "":
-		return nil, fmt.Errorf("precision and scale are for big.Rat, not Go type %s", t)
+		return nil, fmt.Errorf("precision and scale are for big.Rat and sdk.Decimal, not Go type %s", t)
 	case t.Kind() == reflect.String && logical == "uuid":
 		n.Kind, n.Attributes["logicalType"] = schema.String, logical
 		return n, nil

@@ -10,6 +10,8 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/column"
+	"github.com/howdah/howdah/internal/data/decimal"
 )
 
 var (
@@ -17,6 +19,7 @@ var (
 	recordType   = reflect.TypeFor[Record]()
 	timeType     = reflect.TypeFor[time.Time]()
 	durationType = reflect.TypeFor[time.Duration]()
+	decimalType  = reflect.TypeFor[decimal.Decimal]()
 	ratType      = reflect.TypeFor[big.Rat]()
 )
 
@@ -147,44 +150,25 @@ func parseTag(f reflect.StructField, tag string) (goField, error) {
 }
 
 // matchFields returns, for each field of the record n, the index of the Go field that stands for
-// it, or -1. Names match first, then aliases, and last the names that no tag gives, with no regard
-// to case and underscores.
+// it, or -1.
 func matchFields(n *schema.Node, fields []goField) ([]int, error) {
-	fold := func(name string) string { return strings.ToLower(strings.ReplaceAll(name, "_", "")) }
-	exact, folded := map[string]int{}, map[string][]int{}
-	matches := make([]int, len(n.Fields))
+	wanted := make([]column.Field, len(fields))
+	for j, field := range fields {
+		wanted[j] = field.column()
+	}
+	return column.Match(fieldNames(n), wanted)
+}
+
+func (f goField) column() column.Field {
+	return column.Field{Name: f.name, Aliases: f.aliases, Loose: !f.tagged}
+}
+
+func fieldNames(n *schema.Node) []string {
+	names := make([]string, len(n.Fields))
 	for i, field := range n.Fields {
-		matches[i], exact[field.Name] = -1, i
-		folded[fold(field.Name)] = append(folded[fold(field.Name)], i)
+		names[i] = field.Name
 	}
-	matched := make([]bool, len(fields))
-	claim := func(name string, goIndex int) {
-		if i, ok := exact[name]; ok && matches[i] < 0 && !matched[goIndex] {
-			matches[i], matched[goIndex] = goIndex, true
-		}
-	}
-	for j, field := range fields {
-		claim(field.name, j)
-	}
-	for j, field := range fields {
-		for _, alias := range field.aliases {
-			claim(alias, j)
-		}
-	}
-	for j, field := range fields {
-		if matched[j] || field.tagged {
-			continue
-		}
-		free := slices.DeleteFunc(slices.Clone(folded[fold(field.name)]), func(i int) bool { return matches[i] >= 0 })
-		if len(free) > 1 {
-			return nil, fmt.Errorf("field %s could be %q or %q of %s: give it an avro tag",
-				field.name, n.Fields[free[0]].Name, n.Fields[free[1]].Name, n)
-		}
-		if len(free) == 1 {
-			claim(n.Fields[free[0]].Name, j)
-		}
-	}
-	return matches, nil
+	return names
 }
 
 // branchField returns the field of a union struct that holds a branch.

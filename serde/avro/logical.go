@@ -11,9 +11,9 @@ import (
 
 	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/column"
+	"github.com/howdah/howdah/internal/data/decimal"
 )
-
-const secondsPerDay = 24 * 60 * 60
 
 // logicalGoType returns the Go type of n's logical type, or nil.
 func logicalGoType(n *schema.Node) reflect.Type {
@@ -49,9 +49,14 @@ func logicalDecoder(w, meaning *schema.Node) decodeFunc {
 		return decimalDecoder(w, meaning)
 	case "time-millis", "time-micros":
 		return func(r *datum.Reader, p unsafe.Pointer) { *(*time.Duration)(p) = time.Duration(r.Long()) * unit }
+	case schema.WideTimestamp:
+		return func(r *datum.Reader, p unsafe.Pointer) {
+			seconds, nanos := r.WideTimestamp()
+			*(*time.Time)(p) = time.Unix(seconds, int64(nanos)).UTC()
+		}
 	case "date":
 		return func(r *datum.Reader, p unsafe.Pointer) {
-			*(*time.Time)(p) = time.Unix(int64(r.Int())*secondsPerDay, 0).UTC()
+			*(*time.Time)(p) = time.Unix(int64(r.Int())*column.SecondsPerDay, 0).UTC()
 		}
 	default:
 		return func(r *datum.Reader, p unsafe.Pointer) {
@@ -61,15 +66,11 @@ func logicalDecoder(w, meaning *schema.Node) decodeFunc {
 	}
 }
 
-func powerOfTen(exponent int) *big.Int {
-	return new(big.Int).Exp(big.NewInt(10), big.NewInt(int64(exponent)), nil)
-}
-
 func decimalDecoder(w, meaning *schema.Node) decodeFunc {
 	_, scale := meaning.Decimal()
-	divisor, read := powerOfTen(scale), bytesReader(w)
+	divisor := decimal.PowerOfTen(scale)
 	return func(r *datum.Reader, p unsafe.Pointer) {
-		b, value := read(r), (*big.Rat)(p)
+		b, value := r.Binary(w), (*big.Rat)(p)
 		*value = big.Rat{} // A copy of the last value may share its digits.
 		if 0 < len(b) && len(b) <= 8 && divisor.IsInt64() {
 			setSmallDecimal(value, b, divisor.Int64())
@@ -124,9 +125,9 @@ func logicalEncoder(n *schema.Node) encodeFunc {
 			seconds += int64(offset)
 		}
 		number := seconds*perSecond + int64(t.Nanosecond())/int64(unit)
-		fits := floorDivide(number, perSecond) == seconds
+		fits := column.FloorDivide(number, perSecond) == seconds
 		if date {
-			number = floorDivide(seconds, secondsPerDay)
+			number = column.FloorDivide(seconds, column.SecondsPerDay)
 			fits = number == int64(int32(number))
 		}
 		if !fits {
@@ -136,16 +137,9 @@ func logicalEncoder(n *schema.Node) encodeFunc {
 	}
 }
 
-func floorDivide(a, b int64) int64 {
-	if a%b < 0 {
-		return a/b - 1
-	}
-	return a / b
-}
-
 func decimalEncoder(n *schema.Node) encodeFunc {
 	precision, scale := n.Decimal()
-	factor, limit := powerOfTen(scale), powerOfTen(precision)
+	factor, limit := decimal.PowerOfTen(scale), decimal.PowerOfTen(precision)
 	return func(e *encodeState, dst []byte, p unsafe.Pointer) []byte {
 		value, unscaled := (*big.Rat)(p), &e.unscaled
 		unscaled.QuoRem(e.product.Mul(value.Num(), factor), value.Denom(), &e.remainder)

@@ -9,6 +9,7 @@ import (
 
 	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/decimal"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -77,6 +78,9 @@ func (w *walker) ordered(dst []byte, n *schema.Node, ignored map[*schema.Node]*d
 	case schema.Double:
 		return appendOrderedDouble(dst, r.Double())
 	case schema.Bytes, schema.String:
+		if n.Kind == schema.Bytes && isExact(n) {
+			return decimal.AppendOrder(dst, r.Decimal(n, datum.ScaleOf(n)))
+		}
 		return serde.AppendOrderedString(dst, r.Text())
 	case schema.Fixed:
 		return append(dst, r.Fixed(n.Size)...)

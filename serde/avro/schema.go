@@ -17,9 +17,9 @@ type Schema struct {
 	skipper *datum.Skipper
 
 	// The rest is worked out on demand.
-	fields             func() fieldTable
-	ignored            func() (map[*schema.Node]*datum.Skipper, error)
-	decoders, encoders sync.Map // planKey to decodeFunc or encodeFunc
+	fields                          func() fieldTable
+	ignored                         func() (map[*schema.Node]*datum.Skipper, error)
+	decoders, encoders, columnPlans sync.Map // planKey to decodeFunc, encodeFunc or recordPlan
 }
 
 // A fieldTable finds the fields of a record within its datum.
@@ -77,13 +77,7 @@ func ParseSchema(text string) (*Schema, error) {
 func (s *Schema) String() string { return s.text }
 
 // Fields returns the names of a record's fields, in order.
-func (s *Schema) Fields() []string {
-	names := make([]string, len(s.root.Fields))
-	for i, field := range s.root.Fields {
-		names[i] = field.Name
-	}
-	return names
-}
+func (s *Schema) Fields() []string { return fieldNames(s.root) }
 
 func (s *Schema) encoding() serde.Encoding {
 	if s == nil {
@@ -104,7 +98,7 @@ func (s *Schema) tabulateFields() fieldTable {
 
 // decoder returns the plan that reads n, a part of s, into t.
 func (s *Schema) decoder(n *schema.Node, t reflect.Type) (decodeFunc, error) {
-	return remember(&s.decoders, planKey{n, t}, func() (decodeFunc, error) { return newDecodeCompiler().compile(n, nil, t) })
+	return remember(&s.decoders, planKey{n, t}, func() (decodeFunc, error) { return newDecodeCompiler(s).compile(n, nil, t) })
 }
 
 // encoder returns the plan that writes t as n, a part of s.

@@ -6,7 +6,9 @@ import (
 	"unicode/utf16"
 	"unicode/utf8"
 
+	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
+	"github.com/howdah/howdah/internal/data/decimal"
 	"github.com/howdah/howdah/internal/data/javatext"
 )
 
@@ -47,6 +49,9 @@ func (w *walker) text(dst []byte, n *schema.Node, s style) []byte {
 	case schema.String:
 		return s.appendString(dst, r.Text())
 	case schema.Bytes:
+		if isExact(n) {
+			return decimal.Append(dst, r.Decimal(n, datum.ScaleOf(n)))
+		}
 		return s.appendBytes(dst, r.Bytes())
 	case schema.Fixed:
 		return s.appendFixed(dst, r.Fixed(n.Size))

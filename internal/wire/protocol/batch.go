@@ -24,6 +24,8 @@ const (
 	MarkSink      = -2
 	MarkReport    = -3
 	MarkBadRecord = -4
+	// MarkColumns holds rows of the current split, in the place of records.
+	MarkColumns = -5
 )
 
 func appendEncodings(dst []byte, key, value serde.Encoding) []byte {

@@ -95,7 +95,7 @@ func (m *namer) value(t *column.Type) *schema.Node {
 	case t.Kind == column.Int && (t.Bits < 32 || t.Unsigned):
 		n.Attributes[schema.OwnType] = t.String()
 	case t.Kind == column.Decimal:
-		n.Attributes = decimalAttributes(max(t.Precision, t.Scale), t.Scale)
+		n.Attributes = decimalAttributes(max(1, t.Precision, t.Scale), t.Scale)
 	case t.Kind == column.Date:
 		n.Attributes["logicalType"] = "date"
 	case t.Kind == column.TimeOfDay && t.Unit >= column.Nanos:
