@@ -21,7 +21,7 @@ func TestTutorial(t *testing.T) {
 		t.Fatal(err)
 	}
 	t.Setenv("HADOOP_CONF_DIR", "")
-	dir, place := t.TempDir(), filepath.Join(t.TempDir(), "pwd")
+	dir, pwdFile := t.TempDir(), filepath.Join(t.TempDir(), "pwd")
 	var printed []byte
 	blocks := regexp.MustCompile("(?s)```(\\w+) ?([^\n]*)\n(.*?)```").FindAllStringSubmatch(string(page), -1)
 	for _, block := range blocks {
@@ -36,13 +36,13 @@ func TestTutorial(t *testing.T) {
 				t.Errorf("the page shows\n%s\nbut the commands printed\n%s", body, printed)
 			}
 		case language == "sh":
-			shell := exec.CommandContext(t.Context(), "sh", "-ec", body+`printf %s "$PWD" >"$0"`, place)
+			shell := exec.CommandContext(t.Context(), "sh", "-ec", body+`printf %s "$PWD" >"$0"`, pwdFile)
 			shell.Dir = dir
 			if printed, err = shell.CombinedOutput(); (err != nil) != (mark == "fails") {
 				t.Fatalf("%s\nended with %v:\n%s", body, err, printed)
 			}
 			t.Logf("%s\n%s", body, printed)
-			last, err := os.ReadFile(place)
+			last, err := os.ReadFile(pwdFile)
 			if err != nil {
 				t.Fatal(err)
 			}
