@@ -13,8 +13,8 @@
 //
 //   - The binary is started by the submitter and again for the tasks, so main must describe
 //     the same job every time. Values that vary from run to run belong in a [Param].
-//   - One process calls user code from one goroutine at a time, and a [Task] must be used from
-//     that goroutine. A package variable behind sync.Once can hold a table across splits.
+//   - One process calls user code from one goroutine at a time, unless [Mapped.Concurrent] says
+//     otherwise. A package variable behind sync.Once can hold a table across splits.
 //   - User code may keep whatever it is handed, and may change whatever it has emitted. A kept
 //     string pins the batch of about 256 KiB that it was cut from; strings.Clone lets that go.
 //   - Strings hold a file's raw bytes, whether or not they are valid UTF-8.

@@ -2,6 +2,7 @@ package sdk
 
 import (
 	"errors"
+	"fmt"
 	"slices"
 
 	"github.com/howdah/howdah/sdk/internal/engine"
@@ -101,6 +102,20 @@ func (m *Mapped[K, V]) From(name string) *Mapped[K, V] {
 // --input-format overrides it.
 func (m *Mapped[K, V]) InputFormat(name string) *Mapped[K, V] {
 	return m.withSources(func(s *source[K, V]) { s.format = name })
+}
+
+// Concurrent calls the mapper for up to n records at once in each task, for a mapper that waits on
+// a network. The job's output is what it would be without: each call's records and counts are held
+// back until the calls before it have returned. The mapper must be safe for concurrent use. Setup
+// and Cleanup run alone.
+func (m *Mapped[K, V]) Concurrent(n int) *Mapped[K, V] {
+	const most = 10_000
+	if n < 1 || n > most {
+		return m.with(func(m *Mapped[K, V]) {
+			m.err = fmt.Errorf("the number given to Concurrent is %d: want 1 to %d", n, most)
+		})
+	}
+	return m.withSources(func(s *source[K, V]) { s.concurrency = n })
 }
 
 // Merge combines two values of one key into one, in a hash table, before anything is serialized.

@@ -49,14 +49,14 @@ func reduceWith[K, V, KOut, VOut any](m *Mapped[K, V], function string, create f
 	s.openReduce = func(c *Context) *openReduce {
 		shuffle := m.shuffle(c, m.keys, 0, 1)
 		groups := shuffle.Groups()
-		values := &Values[V]{next: shuffle.Reader(groups)}
+		values := newLender(c, shuffle.Reader(groups))
 		return newOpenReduce(c, shuffle.KeyText, func(task *Task[KOut, VOut]) {
 			runInstance(task, create, func(reducer reduceFunc[K, V, KOut, VOut]) {
 				shuffle.Reduce(groups, func(key K) {
-					values.done = false
-					if err := reducer(task, key, values); err != nil {
+					if err := reducer(task, key, values.lend()); err != nil {
 						engine.Fail(err)
 					}
+					values.expire()
 				})
 			})
 		})
@@ -97,10 +97,11 @@ func (m *Mapped[K, V]) combineAll(task *Task[K, V], next func() (V, bool)) func(
 	}
 	var current K
 	out := &Combiner[V]{Context: task.Context, emit: func(value V) { task.Emit(current, value) }}
-	values := &Values[V]{next: next}
+	values := newLender(task.Context, next)
 	return func(key K) {
-		current, values.done = key, false
-		engine.Fail(m.combine(out, key, values))
+		current = key
+		engine.Fail(m.combine(out, key, values.lend()))
+		values.expire()
 	}
 }
 
@@ -128,12 +129,13 @@ func Join[K, A, B, KOut, VOut any](first *Mapped[K, A], second *Mapped[K, B],
 	s.openReduce = func(c *Context) *openReduce {
 		shuffle := first.shuffle(c, keys, 0, 2)
 		groups := shuffle.Groups()
-		a := &Values[A]{next: shuffle.Reader(groups)}
-		b := &Values[B]{next: second.shuffle(c, keys, 1, 2).Reader(groups)}
+		a := newLender(c, shuffle.Reader(groups))
+		b := newLender(c, second.shuffle(c, keys, 1, 2).Reader(groups))
 		return newOpenReduce(c, shuffle.KeyText, func(task *Task[KOut, VOut]) {
 			shuffle.Reduce(groups, func(key K) {
-				a.done, b.done = false, false
-				engine.Fail(reducer(task, key, a, b))
+				engine.Fail(reducer(task, key, a.lend(), b.lend()))
+				a.expire()
+				b.expire()
 			})
 		})
 	}
@@ -152,13 +154,15 @@ func Join3[K, A, B, C, KOut, VOut any](first *Mapped[K, A], second *Mapped[K, B]
 	s.openReduce = func(context *Context) *openReduce {
 		shuffle := first.shuffle(context, keys, 0, 3)
 		groups := shuffle.Groups()
-		a := &Values[A]{next: shuffle.Reader(groups)}
-		b := &Values[B]{next: second.shuffle(context, keys, 1, 3).Reader(groups)}
-		c := &Values[C]{next: third.shuffle(context, keys, 2, 3).Reader(groups)}
+		a := newLender(context, shuffle.Reader(groups))
+		b := newLender(context, second.shuffle(context, keys, 1, 3).Reader(groups))
+		c := newLender(context, third.shuffle(context, keys, 2, 3).Reader(groups))
 		return newOpenReduce(context, shuffle.KeyText, func(task *Task[KOut, VOut]) {
 			shuffle.Reduce(groups, func(key K) {
-				a.done, b.done, c.done = false, false, false
-				engine.Fail(reducer(task, key, a, b, c))
+				engine.Fail(reducer(task, key, a.lend(), b.lend(), c.lend()))
+				a.expire()
+				b.expire()
+				c.expire()
 			})
 		})
 	}

@@ -7,6 +7,8 @@ import (
 	"reflect"
 	"runtime"
 	"runtime/pprof"
+	"slices"
+	"sync/atomic"
 
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/channel"
@@ -20,6 +22,8 @@ type service struct {
 	program program
 	link    *channel.Link
 	probe   boundary.Probe
+	// broken outlives each task, so that a goroutine that emits too late can fail the next.
+	broken atomic.Pointer[protocol.Failure]
 }
 
 // guard runs user code in its turn.
@@ -41,12 +45,19 @@ func (s *service) open(request protocol.TaskRequest, link *channel.Link) (*step,
 	plan := s.program.plan(request.Setup.Job)
 	c := &Context{
 		run:      engine.NewRun(request, plan.factory(request.Setup.Settings), link),
-		attached: map[Attachment]any{}, counters: map[[2]string]*Counter{},
+		attached: map[Attachment]any{},
+	}
+	step := plan.steps[request.Setup.Step]
+	if link != nil {
+		c.run.Broken = &s.broken
+	}
+	if request.IsMap && slices.ContainsFunc(step.inputs(), func(in input) bool { return in.concurrency > 0 }) {
+		c.run.Guarded = true
 	}
 	for _, attachment := range plan.attachments {
 		c.attached[attachment] = attachment.open(c)
 	}
-	return plan.steps[request.Setup.Step], c
+	return step, c
 }
 
 // A mapTask is a step's mappers, ready for one task.
@@ -118,12 +129,13 @@ func (s *service) RunTask(_ context.Context, request protocol.TaskRequest) (resu
 	}
 	result.Failure = s.guard(func() {
 		step, c := s.open(request, s.link)
-		if request.IsMap {
-			step.openMap(c, s.probe).run(c.run)
-		} else {
-			step.openReduce(c).run()
-		}
-		c.run.Finish()
+		c.run.Do(func() {
+			if request.IsMap {
+				step.openMap(c, s.probe).run(c.run)
+			} else {
+				step.openReduce(c).run()
+			}
+		})
 	})
 	if request.Profile {
 		pprof.StopCPUProfile()

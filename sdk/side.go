@@ -35,11 +35,11 @@ type describer interface {
 func (m *Mapped[K, V]) shuffle(c *Context, keys engine.KeyPlan[K], index, sides int) *engine.Shuffle[K, V] {
 	values := m.values
 	if m.combine != nil {
-		values.Combine = func(emit func(V)) func(K, func() (V, bool)) {
-			out, held := &Combiner[V]{Context: c, emit: emit}, new(Values[V])
-			return func(key K, next func() (V, bool)) {
-				*held = Values[V]{next: next}
-				engine.Fail(m.combine(out, key, held))
+		values.Combine = func(emit func(V), next func() (V, bool)) func(K) {
+			out, held := &Combiner[V]{Context: c, emit: emit}, newLender(c, next)
+			return func(key K) {
+				engine.Fail(m.combine(out, key, held.lend()))
+				held.expire()
 			}
 		}
 	}
@@ -81,6 +81,7 @@ func (m *Mapped[K, V]) binder(task *Task[K, V]) func(int, protocol.Split) func()
 		if bound[id] == nil {
 			bound[id] = m.sources[source].bind(task, split)
 		}
+		task.run.Concurrency = m.sources[source].concurrency
 		return bound[id]
 	}
 }

@@ -21,6 +21,8 @@ type input struct {
 	mapper, combiner string
 	key, value       reflect.Type
 	warnings         []string
+	// concurrency is 0 unless [Mapped.Concurrent] has set it.
+	concurrency int
 }
 
 func (in input) wants() formats.Wants {
@@ -56,6 +58,7 @@ func runInstance[K, V, Work any](task *Task[K, V], create func() instance[K, V, 
 	cursor := task.run.Cursor
 	cursor.Stage = channel.StageSetup
 	i := create()
+	task.run.HasCleanup = i.cleanup != nil
 	if i.setup != nil {
 		engine.Fail(i.setup(task))
 	}
@@ -94,7 +97,8 @@ func newSource[KIn, VIn, K, V any](function string, create func() instance[K, V,
 		}
 		return func() {
 			runInstance(task, create, func(mapper mapFunc[KIn, VIn, K, V]) {
-				engine.MapSplit(task.run, task, decodeKey, decodeValue, mapper)
+				engine.MapSplit(task.run, task, decodeKey, decodeValue, engine.Concurrently(task.run, mapper))
+				task.run.AwaitCalls()
 			})
 		}
 	}}

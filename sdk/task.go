@@ -11,14 +11,16 @@ import (
 	"github.com/howdah/howdah/sdk/internal/engine"
 )
 
-// A Task takes the keys and values that a mapper or reducer emits.
+// A Task takes the keys and values that a mapper or reducer emits. Any goroutine may use it until
+// that function returns, or until Cleanup does. Records that goroutines emit at once are all
+// delivered, in no fixed order: [Mapped.Concurrent] keeps the order.
 type Task[K, V any] struct {
 	*Context
 	emit   func(K, V)
 	emitTo func(string, K, V)
 }
 
-// Emit outputs one record. If that fails, it does not return and the task ends.
+// Emit outputs one record. If that fails, the task fails.
 func (t *Task[K, V]) Emit(key K, value V) { t.emit(key, value) }
 
 // EmitTo outputs one record to a folder below the output folder, such as "day=2026-01-01". Each
@@ -38,12 +40,11 @@ func (c *Combiner[V]) Emit(value V) { c.emit(value) }
 // A Scope is a [Task], a [Combiner] or their [Context].
 type Scope interface{ context() *Context }
 
-// A Context gives user code the job's settings, counters and files.
+// A Context gives user code the job's settings, counters and files. Any goroutine may use it.
 type Context struct {
 	run *engine.Run
 	// attached holds the value of each declared Param and the sink of each declared Output.
 	attached map[Attachment]any
-	counters map[[2]string]*Counter
 }
 
 func (c *Context) context() *Context { return c }
@@ -79,16 +80,7 @@ func (c *Context) SideFile(name string) string {
 
 // Counter returns the counter of that group and name. Keep it, rather than ask for each record.
 func (c *Context) Counter(group, name string) *Counter {
-	counter := c.counters[[2]string{group, name}]
-	if counter == nil {
-		const most = 10_000 // The host applies the job's own, lower limit.
-		if len(c.counters) >= most {
-			c.run.Break(fmt.Errorf("the task has made %d counters; counters are for a few totals, so emit these as records", most))
-		}
-		counter = &Counter{run: c.run, total: c.run.Counter(group, name)}
-		c.counters[[2]string{group, name}] = counter
-	}
-	return counter
+	return &Counter{run: c.run, total: c.run.Counter(group, name)}
 }
 
 // A Counter is summed over all of a job's successful tasks.
@@ -101,7 +93,7 @@ type Counter struct {
 func (c *Counter) Add(n int64) { c.run.Increment(c.total, n) }
 
 // Values are those of one key. They stream from disk, so they can be read only once, and only
-// until the reducer returns.
+// until the reducer returns, by one goroutine at a time.
 //
 // This is a concrete type and not an iter.Seq so that the compiler can inline a loop over it.
 // Through a function value, the loop's body and variables would be allocated for every key.
@@ -130,6 +122,35 @@ func (v *Values[V]) All() iter.Seq[V] {
 			}
 		}
 	}
+}
+
+// A lender gives each key a [Values] of its own, so that one that is kept can be told from the
+// next key's. It allocates them many at a time.
+type lender[V any] struct {
+	next, expired func() (V, bool)
+	// unused starts with the current key's.
+	unused []Values[V]
+}
+
+func newLender[V any](c *Context, next func() (V, bool)) *lender[V] {
+	return &lender[V]{next: next, expired: func() (none V, ok bool) {
+		c.run.Break(errors.New("a key's values were read after the call that was given them had returned; keep them with slices.Collect"))
+		return none, false
+	}}
+}
+
+// lend must be followed by expire.
+func (l *lender[V]) lend() *Values[V] {
+	if len(l.unused) == 0 {
+		l.unused = make([]Values[V], 256)
+	}
+	l.unused[0].next = l.next
+	return &l.unused[0]
+}
+
+func (l *lender[V]) expire() {
+	l.unused[0] = Values[V]{next: l.expired}
+	l.unused = l.unused[1:]
 }
 
 func refuseSecondPass() {

@@ -15,6 +15,8 @@ const (
 	StageOutputFormat
 	// StageCombineKey is StageCombine while the cursor holds the key.
 	StageCombineKey
+	// StageMapConcurrent is StageMap for several records at once, so that none can be blamed.
+	StageMapConcurrent
 )
 
 // A Cursor lies in shared memory. The plugin notes there what it is working on, with plain

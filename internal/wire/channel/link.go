@@ -46,6 +46,9 @@ type Link struct {
 	sockets []*os.File
 	waiting atomic.Int32
 	moves   atomic.Uint64
+	// yielders counts the goroutines of a task that wait. Turn is free while there are any.
+	yielders     int
+	yieldersLock sync.Mutex
 }
 
 // New returns the host's end of a new link, and the files for [Join].
@@ -155,6 +158,24 @@ func (l *Link) Close() {
 	}
 }
 
+func (l *Link) yield() {
+	l.yieldersLock.Lock()
+	defer l.yieldersLock.Unlock()
+	l.yielders++
+	if l.yielders == 1 {
+		l.Turn.Unlock()
+	}
+}
+
+func (l *Link) resume() {
+	l.yieldersLock.Lock()
+	defer l.yieldersLock.Unlock()
+	l.yielders--
+	if l.yielders == 0 {
+		l.Turn.Lock()
+	}
+}
+
 type watchedSocket struct {
 	link   *Link
 	file   *os.File
@@ -166,8 +187,8 @@ func (s *watchedSocket) Write(p []byte) (int, error) { return s.wait(s.file.Writ
 
 func (s *watchedSocket) wait(transfer func([]byte) (int, error), p []byte) (int, error) {
 	if s.yields {
-		s.link.Turn.Unlock()
-		defer s.link.Turn.Lock()
+		s.link.yield()
+		defer s.link.resume()
 	}
 	s.link.waiting.Add(1)
 	n, err := transfer(p)

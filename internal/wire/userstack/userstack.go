@@ -16,6 +16,11 @@ const maxFrames = 30
 // ours matches the functions of Howdah that run in a plugin, but not its examples or tests.
 var ours = regexp.MustCompile(`^github\.com/howdah/howdah/(sdk\.|sdk/internal/|plugins[./]|internal/|serde[./])`)
 
+var emits = regexp.MustCompile(`howdah/sdk\.\(\*\w+\[\.\.\.\]\)\.Emit`)
+
+// callsJob matches the packages from which user code is called.
+var callsJob = regexp.MustCompile(`howdah/(sdk|sdk/internal/engine|plugins/internal/remote)\.`)
+
 // onLink matches the functions of package channel, which jobs of release 1 have in another folder.
 var onLink = regexp.MustCompile(`howdah/internal/(wire/)?channel\.`)
 
@@ -34,8 +39,7 @@ func FromDump(dump string, hung bool) string {
 	goroutines := strings.Split(dump, "\ngoroutine ")[1:]
 	if hung {
 		goroutines = slices.DeleteFunc(goroutines, func(stack string) bool {
-			return !strings.Contains(stack, "howdah/sdk.") && !strings.Contains(stack, "howdah/plugins/internal/remote.") ||
-				strings.Contains(stack, "howdah/sdk.Serve(")
+			return !callsJob.MatchString(stack) || strings.Contains(stack, "howdah/sdk.Serve(")
 		})
 	}
 	for _, stack := range goroutines {
@@ -62,6 +66,8 @@ func frames(stack string, inUserCode bool) string {
 			continue
 		}
 		switch {
+		case emits.MatchString(function):
+			calledByUs = -1 // Unless more of ours follow, this is a goroutine of the user's.
 		case ours.MatchString(function):
 			if !strings.Contains(function, "plugins/internal/rpc.") {
 				calledByUs = len(kept)

@@ -6,7 +6,6 @@ import (
 	"reflect"
 	"slices"
 	"strconv"
-	"strings"
 	"unsafe"
 
 	"github.com/howdah/howdah/serde"
@@ -20,8 +19,6 @@ type Coder[T any] struct {
 	Decode func(src []byte) T
 	// AppendAsText appends the value's text, serialized as a Text.
 	AppendAsText func(dst []byte, value T) []byte
-	// Copy returns a value that shares no memory with its argument.
-	Copy func(value T) T
 
 	// slot holds the value while the codec works on it, so that no call allocates.
 	slot    *T
@@ -39,7 +36,7 @@ func NewCoder[T any](factory *serde.Factory, encoding serde.Encoding) (*Coder[T]
 	}
 	c := &Coder[T]{Codec: codec, slot: new(T), flat: isFlat(t.Go)}
 	c.varying, _ = codec.(serde.VaryingCodec)
-	c.bind(factory)
+	c.bind()
 	if encoding == (serde.Encoding{}) {
 		t.Encoding = codec.Encoding()
 	}
@@ -51,7 +48,7 @@ func NewCoder[T any](factory *serde.Factory, encoding serde.Encoding) (*Coder[T]
 	return c, nil
 }
 
-func (c *Coder[T]) bind(factory *serde.Factory) {
+func (c *Coder[T]) bind() {
 	c.Append = func(dst []byte, value T) []byte {
 		*c.slot = value
 		return Must(c.Codec.Append(dst, c.slot))
@@ -66,27 +63,13 @@ func (c *Coder[T]) bind(factory *serde.Factory) {
 		*c.slot = value
 		return fillLength(Must(c.Codec.AppendText(append(dst, 0), c.slot)), len(dst))
 	}
-	readers := map[serde.Encoding]*Coder[T]{}
-	c.Copy = func(value T) T {
-		switch {
-		case c.flat:
-			return value
-		case c.varying == nil:
-			return c.Decode(c.Append(nil, value))
-		}
-		encoding := c.EncodingOf(value)
-		if readers[encoding] == nil {
-			readers[encoding] = Must(NewCoder[T](factory, encoding))
-		}
-		return readers[encoding].Decode(c.Append(nil, value))
-	}
 }
 
 // specialize replaces the calls through the codec for the two commonest types.
 func (c *Coder[T]) specialize(class string) {
 	if text, ok := any(c).(*Coder[string]); ok && class == writable.TextClass {
 		general := text.Decode
-		text.isText, text.Copy = true, strings.Clone
+		text.isText = true
 		text.Append, text.AppendAsText = appendText, appendText
 		text.Decode = func(src []byte) string {
 			if len(src) > 1 && len(src) <= 128 && int(src[0]) == len(src)-1 {

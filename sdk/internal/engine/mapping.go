@@ -1,47 +1,42 @@
 package engine
 
 import (
+	"sync"
+
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/sdk/internal/gate"
 )
 
-// skipper holds back a record's output until its mapper has returned. A bad record then leaves no
-// trace, just as when it crashes the process and the task is run again without it.
-type skipper struct {
-	skip    []protocol.Position
-	holding bool
-	held    []func()
-	undo    []increment
+// mapping is the state of a task whose mapper calls are guarded: what each emits and counts goes to
+// a journal, which is replayed once the call has succeeded. A bad record then leaves no trace, just
+// as when it crashes the process and the task is run again without it. And concurrent calls take
+// effect in input order.
+type mapping struct {
+	// Guarded says that every record must go through TryRecord. It is set before any emitter is made.
+	Guarded bool
+	// Concurrency is how many calls of the current mapper may run at once, or 0 if it starts none.
+	Concurrency int
+	// HasCleanup says that the current mapper can wait for goroutines that outlive its calls.
+	HasCleanup bool
+
+	skip []protocol.Position
+	// replays has, for each emitter, the function that takes its records from a journal.
+	replays []func(key, value []byte)
+	// inPlace is the call that the task's own goroutine makes, if inCall is set.
+	inPlace call
+	inCall  bool
+	// started holds the concurrent calls, oldest first, and running those under way, by goroutine.
+	started []*call
+	running sync.Map
 }
 
-type increment struct {
-	total *int64
-	by    int64
-}
-
-// Increment adds to a user's counter.
-func (r *Run) Increment(total *int64, by int64) {
-	*total += by
-	r.Cursor.Beats++
-	if r.holding {
-		r.undo = append(r.undo, increment{total, by})
-	}
-}
-
-// Hold wraps an emitter so that it takes part in the skipping of bad records.
-func Hold[K, V any](r *Run, key *Coder[K], value *Coder[V], emit func(K, V)) func(K, V) {
-	if !r.Request.SkipBadRecords {
-		return emit
-	}
-	return func(k K, v V) {
-		if !r.holding {
-			emit(k, v)
-			return
-		}
-		k, v = key.Copy(k), value.Copy(v)
-		r.Cursor.Beats++
-		r.held = append(r.held, func() { emit(k, v) })
-	}
+// A call is the mapping of one record.
+type call struct {
+	journal
+	record   uint64
+	failure  *protocol.Failure
+	returned sync.WaitGroup
 }
 
 // MapSplit passes each record of the current split to mapper.
@@ -52,8 +47,8 @@ func MapSplit[T, K, V any](r *Run, task T, decodeKey func([]byte) K, decodeValue
 		switch {
 		case !ok:
 			return
-		case r.Request.SkipBadRecords:
-			r.tryRecord(func() { Fail(mapper(task, decodeKey(key), decodeValue(value))) })
+		case r.Guarded:
+			r.TryRecord(func() { Fail(mapper(task, decodeKey(key), decodeValue(value))) })
 		default:
 			if err := mapper(task, decodeKey(key), decodeValue(value)); err != nil {
 				Fail(err)
@@ -62,27 +57,115 @@ func MapSplit[T, K, V any](r *Run, task T, decodeKey func([]byte) K, decodeValue
 	}
 }
 
-func (r *Run) tryRecord(mapRecord func()) {
-	here := protocol.Position{Split: r.Cursor.Split, Record: r.Cursor.Record}
-	if len(r.skip) > 0 && r.skip[0] == here {
-		r.skip = r.skip[1:]
-		return
-	}
-	r.holding, r.held, r.undo = true, r.held[:0], r.undo[:0]
-	failure := Guard(mapRecord)
-	r.holding = false
+// TryRecord maps the record that the cursor is on, in a guarded task.
+func (r *Run) TryRecord(mapRecord func()) {
 	switch {
-	case failure == nil:
-		for _, emit := range r.held {
-			emit()
-		}
-		return
-	case r.broken != nil:
-		panic(r.broken)
+	case len(r.skip) > 0 && r.skip[0] == protocol.Position{Split: r.Cursor.Split, Record: r.Cursor.Record}:
+		r.skip = r.skip[1:]
+	case r.Concurrency > 0:
+		r.startCall(mapRecord)
+	default:
+		c := &r.inPlace
+		c.reset()
+		r.through(r.state, func() { r.inCall = true })
+		c.record, c.failure = r.Cursor.Record, Guard(mapRecord)
+		r.through(r.state, func() { r.inCall = false })
+		r.settle(c)
 	}
-	for _, u := range r.undo {
-		*u.total -= u.by
+}
+
+// settle lets a call that has returned take effect. The cursor must be on its record.
+func (r *Run) settle(c *call) {
+	defer c.closeFile()
+	switch {
+	case c.failure == nil:
+		c.replay(r)
+	case r.Broken.Load() != nil:
+		panic(r.Broken.Load())
+	case !r.Request.SkipBadRecords:
+		panic(c.failure)
+	case c.fromOthers && r.HasCleanup:
+		r.Break(errUnknownRecord)
+	default:
+		bad := protocol.BadRecord{Position: protocol.Position{Split: r.Cursor.Split, Record: c.record}, Error: c.failure.Error()}
+		r.through(r.output, func() {
+			r.out = bad.Append(r.out)
+			r.flush()
+		})
 	}
-	r.out = protocol.BadRecord{Position: here, Error: failure.Error()}.Append(r.out)
-	r.flush()
+}
+
+// journalOf returns the journal for what a goroutine emits and counts, or nil if that takes effect
+// at once. It needs the state gate.
+func (r *Run) journalOf(caller gate.Goroutine) *journal {
+	if r.inCall {
+		return &r.inPlace.journal
+	}
+	if c := r.callOn(caller); c != nil {
+		return &c.journal
+	}
+	return nil
+}
+
+func (r *Run) callOn(goroutine gate.Goroutine) *call {
+	if c, ok := r.running.Load(goroutine); ok {
+		return c.(*call)
+	}
+	return nil
+}
+
+// callsAhead is how many records are taken on for each that may run, so that one slow call does not
+// stop the others.
+const callsAhead = 4
+
+// Concurrently returns the mapper to use for the current split. If that starts goroutines,
+// AwaitCalls must follow the last record.
+func Concurrently[T, K, V any](r *Run, mapper func(T, K, V) error) func(T, K, V) error {
+	if r.Concurrency == 0 {
+		return mapper
+	}
+	turns := make(chan struct{}, r.Concurrency)
+	return func(task T, key K, value V) error {
+		c := r.started[len(r.started)-1]
+		turns <- struct{}{}
+		c.returned.Go(func() {
+			r.running.Store(gate.Current(), c)
+			defer func() {
+				r.running.Delete(gate.Current())
+				<-turns
+			}()
+			c.failure = goexit
+			c.failure = Guard(func() { Fail(mapper(task, key, value)) })
+		})
+		return nil
+	}
+}
+
+var goexit = &protocol.Failure{Message: "its goroutine was ended by runtime.Goexit"}
+
+func (r *Run) startCall(decodeAndStart func()) {
+	r.settleCalls(callsAhead*r.Concurrency - 1)
+	c := &call{record: r.Cursor.Record}
+	r.started = append(r.started, c)
+	if failure := Guard(decodeAndStart); failure != nil {
+		c.failure = failure
+	}
+}
+
+// AwaitCalls waits for the concurrent calls, and lets them take effect.
+func (r *Run) AwaitCalls() { r.settleCalls(0) }
+
+// settleCalls settles the oldest calls, until no more than the given number are left.
+func (r *Run) settleCalls(left int) {
+	cursor, newest := r.Cursor, r.Cursor.Record
+	cursor.Stage = channel.StageMapConcurrent
+	for len(r.started) > left {
+		c := r.started[0]
+		r.started[0], r.started = nil, r.started[1:]
+		c.returned.Wait()
+		cursor.Stage, cursor.Record = channel.StageMap, c.record
+		r.settle(c)
+		cursor.Stage, cursor.Record = channel.StageMapConcurrent, newest
+		r.Progress()
+	}
 }

@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"sync/atomic"
 
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/data/vint"
@@ -26,6 +27,9 @@ type Run struct {
 	Cursor  *channel.Cursor
 	// Split is the one being mapped.
 	Split protocol.Split
+	// Broken holds the first failure that must end the task, even if its panic is recovered or it
+	// happened on another goroutine. The tasks of one link share it.
+	Broken *atomic.Pointer[protocol.Failure]
 
 	link *channel.Link
 	// in[read:] is what is left of the batch in hand.
@@ -34,19 +38,20 @@ type Run struct {
 	ended     bool
 	maxRecord int
 	sinks     int
-	// broken is a failure that must end the task, even if the panic is recovered.
-	broken *protocol.Failure
+	// padded is how many bytes of in have at least 15 more after them.
+	padded uintptr
 
 	dictionary dictionary
+	gates
 	reporter
-	skipper
+	mapping
 }
 
 // NewRun prepares a task. With a nil link, it serves only to check types.
 func NewRun(request protocol.TaskRequest, factory *serde.Factory, link *channel.Link) *Run {
-	r := &Run{Request: request, Factory: factory, Cursor: new(channel.Cursor), link: link}
+	r := &Run{Request: request, Factory: factory, Cursor: new(channel.Cursor), Broken: new(atomic.Pointer[protocol.Failure]), link: link, gates: newGates()}
 	r.maxRecord = Must(request.Setup.Settings.MaxRecordBytes())
-	r.skip = request.Skip
+	r.skip, r.Guarded = request.Skip, request.SkipBadRecords
 	if link != nil {
 		r.Cursor = link.Cursor
 		*r.Cursor = channel.Cursor{}
@@ -56,14 +61,26 @@ func NewRun(request protocol.TaskRequest, factory *serde.Factory, link *channel.
 }
 
 // Abort ends the task with an error that no retry can mend.
-func Abort(err error) {
-	panic(&protocol.Failure{Message: err.Error(), Stack: userstack.Current(), Permanent: true})
+func Abort(err error) { panic(permanent(err)) }
+
+func permanent(err error) *protocol.Failure {
+	return &protocol.Failure{Message: err.Error(), Stack: userstack.Current(), Permanent: true}
 }
 
 // Break is like Abort, for a mistake in the job that must not be taken for a bad record.
-func (r *Run) Break(err error) {
-	r.broken = Guard(func() { Abort(err) })
-	panic(r.broken)
+func (r *Run) Break(err error) { r.breakWith(permanent(err)) }
+
+func (r *Run) breakWith(failure *protocol.Failure) {
+	r.Broken.CompareAndSwap(nil, failure)
+	panic(r.Broken.Load())
+}
+
+// checkSound ends the task if it is broken. No record is to blame.
+func (r *Run) checkSound() {
+	if failure := r.Broken.Load(); failure != nil {
+		r.Cursor.Record = 0
+		panic(failure)
+	}
 }
 
 // Must returns value, or aborts.
@@ -119,10 +136,13 @@ func (r *Run) receive() bool {
 	if r.ended {
 		return false
 	}
+	r.checkSound()
 	r.Progress()
 	batch, err := r.link.In.NextOwned()
-	if r.ended = errors.Is(err, io.EOF); !r.ended {
+	r.ended = errors.Is(err, io.EOF)
+	if !r.ended {
 		r.in, r.read = Must(batch, err), 0
+		r.padded = uintptr(max(len(batch)-15, 0))
 	}
 	return !r.ended
 }
@@ -203,17 +223,21 @@ func (r *Run) flush() {
 		r.out, err = r.link.Out.Buffer()
 	}
 	if err != nil {
-		r.out, r.broken = nil, &protocol.Failure{Message: err.Error()}
-		panic(r.broken)
+		r.out = nil
+		r.breakWith(&protocol.Failure{Message: err.Error()})
 	}
 }
 
-// Finish sends the last output and counters.
-func (r *Run) Finish() {
-	if r.broken != nil {
-		panic(r.broken)
+// Do runs the task, and sends its last output and counters. However that ends, no goroutine can
+// reach the link through this Run afterwards.
+func (r *Run) Do(task func()) {
+	defer r.closeGates()
+	if failure := Guard(task); failure != nil {
+		r.breakWith(failure)
 	}
+	r.closeGates()
 	r.Cursor.Stage = channel.StageIdle
-	r.report()
+	r.checkSound()
+	r.send(r.totals())
 	Fail(r.link.Out.End())
 }

@@ -32,7 +32,7 @@ func (p KeyPlan[K]) IsDefault() bool {
 // A ValuePlan says how one side's values are combined and sorted.
 type ValuePlan[K, V any] struct {
 	Merge   func(a, b V) V
-	Combine func(emit func(V)) func(key K, next func() (V, bool))
+	Combine func(emit func(V), next func() (V, bool)) func(key K)
 	Sort    []Order[V]
 }
 
@@ -70,19 +70,21 @@ func (s *Shuffle[K, V]) Writer() (emit func(K, V), flush func()) {
 	if s.plain {
 		write = s.plainWriter
 	}
-	emit, flush = s.combining(write())
-	return Hold(s.run, s.key, s.value, emit), flush
+	emit, flush = s.combining(write)
+	return newHolder[K, V](s.run).hold(emit), flush
 }
 
 // asString converts a T that is known to be a string.
 func asString[T any](value T) string { return *(*string)(unsafe.Pointer(&value)) }
 
-func (s *Shuffle[K, V]) plainWriter() func(K, V) {
+// plainWriter, like generalWriter, counts its records. Both need the output gate.
+func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 	r, appendValue := s.run, s.value.Append
 	partition := s.partitioner(nil)
 	count, hashed := newDivisor(r.Request.Setup.Reducers), s.Keys.IsDefault() && r.Request.Setup.Reducers > 1
 	bothText := s.value.isText && !r.Request.Sampling
 	return func(key K, value V) {
+		*records++
 		text := asString(key)
 		var target int
 		if hashed {
@@ -126,7 +128,7 @@ func textPartition(text string, partitions divisor) int {
 	return partitions.remainder(uint32(hash & math.MaxInt32))
 }
 
-func (s *Shuffle[K, V]) generalWriter() func(K, V) {
+func (s *Shuffle[K, V]) generalWriter(records *int64) func(K, V) {
 	r := s.run
 	groups, within := s.Keys.Group, s.Keys.Sort
 	if within == nil {
@@ -144,6 +146,7 @@ func (s *Shuffle[K, V]) generalWriter() func(K, V) {
 
 	var sortKey, payload []byte
 	return func(key K, value V) {
+		*records++
 		sortKey = group.Append(sortKey[:0], key)
 		groupSize := len(sortKey)
 		if r.Request.Sampling {

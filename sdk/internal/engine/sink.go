@@ -24,6 +24,7 @@ type Sink[K, V any] struct {
 	text    bool
 	key     *Coder[K]
 	value   *Coder[V]
+	holder  holder[K, V]
 	records *int64
 	targets map[protocol.Sink]*target[K, V]
 	folders map[string]func(K, V)
@@ -48,19 +49,27 @@ func NewSink[K, V any](r *Run, name string) *Sink[K, V] {
 	}
 	s.key, s.value = writer[K](r, role+" key"), writer[V](r, role+" value")
 	s.targets, s.folders = map[protocol.Sink]*target[K, V]{}, map[string]func(K, V){}
+	s.holder = newHolder[K, V](r)
 	s.Emit = s.emitter("")
 	return s
 }
 
 // EmitTo writes to a folder below the output folder.
 func (s *Sink[K, V]) EmitTo(folder string, key K, value V) {
-	emit := s.folders[folder]
-	if emit == nil {
-		folder = strings.Clone(folder) // Do not pin the batch that it may be cut from.
-		emit = s.emitter(Must(protocol.CleanFolder(folder)))
-		s.folders[folder] = emit
+	var emit func(K, V)
+	running := s.run.through(s.run.state, func() {
+		emit = s.folders[folder]
+		if emit == nil {
+			folder = strings.Clone(folder) // Do not pin the batch that it may be cut from.
+			emit = s.emitter(Must(protocol.CleanFolder(folder)))
+			s.folders[folder] = emit
+		}
+	})
+	if !running {
+		s.run.refuseLateEmit()
+	} else if emit != nil {
+		emit(key, value)
 	}
-	emit(key, value)
 }
 
 func (s *Sink[K, V]) emitter(folder string) func(K, V) {
@@ -74,7 +83,7 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 	)
 	varies := s.key.varying != nil || s.value.varying != nil
 	bothText := s.key.isText && s.value.isText
-	return Hold(r, s.key, s.value, func(key K, value V) {
+	return s.holder.hold(gated(r, r.output, func(key K, value V) {
 		if to == nil || varies {
 			if k, v := s.key.EncodingOf(key), s.value.EncodingOf(value); to == nil || k != keyEncoding || v != valueEncoding {
 				to, keyEncoding, valueEncoding = s.open(s.describe(folder, k, v)), k, v
@@ -91,7 +100,7 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 		out = to.appendValue(out, value)
 		r.checkSize(len(out) - start)
 		r.finish(out, start, middle)
-	})
+	}))
 }
 
 func (s *Sink[K, V]) describe(folder string, key, value serde.Encoding) protocol.Sink {
@@ -139,7 +148,9 @@ func (s *Sink[K, V]) Describe() (protocol.Sink, bool) {
 }
 
 // Close leaves an empty part file if nothing was written to one, as Hadoop does.
-func (s *Sink[K, V]) Close() {
+func (s *Sink[K, V]) Close() { s.run.through(s.run.output, s.openIfUnused) }
+
+func (s *Sink[K, V]) openIfUnused() {
 	for file := range s.targets {
 		if file.Folder == "" {
 			return

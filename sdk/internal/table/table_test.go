@@ -14,6 +14,15 @@ import (
 // Joining is not commutative, so the model also checks the order of merges.
 func join(a, b string) string { return a + b }
 
+func adder[V any](tab *table.Table[V]) func(string, V) {
+	return func(key string, value V) {
+		if tab.Add(key, value) {
+			tab.Step()
+			tab.Grow(1 << 30)
+		}
+	}
+}
+
 func randomKey(random *rand.Rand) string {
 	lengths := []int{0, 1, 7, 8, 9, 14, 15, 16, 17, 40, 5000}
 	key := make([]byte, lengths[random.IntN(len(lengths))])
@@ -27,9 +36,9 @@ func TestAgreesWithAMap(t *testing.T) {
 	for _, ordered := range []bool{false, true} {
 		for _, batchSize := range []int{1, 5, table.BatchSize} {
 			random := rand.New(rand.NewPCG(1, uint64(batchSize)))
-			tab := table.New(join, ordered)
 			var beats uint64
-			add := tab.Adder(batchSize, &beats, func() { tab.Step() })
+			tab := table.New(join, table.Options{Ordered: ordered, Batch: batchSize, Beats: &beats})
+			add := adder(tab)
 			for round := range 2 {
 				want, arrival := map[string]string{}, []string(nil)
 				for i := range 20_000 {
@@ -45,7 +54,7 @@ func TestAgreesWithAMap(t *testing.T) {
 				got, yielded := map[string]string{}, []string(nil)
 				for key, value := range tab.All() {
 					key = strings.Clone(key)
-					got[key], yielded = value, append(yielded, key)
+					got[key], yielded = *value, append(yielded, key)
 				}
 				if !maps.Equal(got, want) || len(yielded) != len(want) || tab.Len() != len(want) {
 					t.Fatalf("ordered %v, batch %d, round %d: %d keys differ from the model's %d", ordered, batchSize, round, len(yielded), len(want))
@@ -63,20 +72,11 @@ func TestAgreesWithAMap(t *testing.T) {
 }
 
 func TestBytesAfterAKeyDoNotMatter(t *testing.T) {
-	tab := table.New(func(a, b int) int { return a + b }, false)
-	add := tab.Adder(table.BatchSize, new(uint64), func() { tab.Step() })
-	// The key lies at every offset of two pages, with other bytes behind it each time.
-	var text strings.Builder
-	for i := range 8192 {
-		fmt.Fprintf(&text, "key%06d", i)
-	}
-	for i := range 8192 {
-		add(text.String()[9*i:][:3], 1)
-	}
-	tab.Step()
-	tab.Step()
-	if got := maps.Collect(tab.All()); len(got) != 1 || got["key"] != 8192 {
-		t.Errorf("got %v, want one key with 8192", got)
+	padded := [16]byte([]byte("\xffbcdefghijklmnop"))
+	for n := range table.LongestShort + 1 {
+		if cut, made := table.CutShort(&padded, n), table.MakeShort(string(padded[:n])); cut != made {
+			t.Errorf("%d bytes are cut as %x, and made as %x", n, cut, made)
+		}
 	}
 }
 
@@ -86,8 +86,7 @@ func BenchmarkAdd(b *testing.B) {
 	for i := range keys {
 		keys[i] = fmt.Sprint("w", zipf.Uint64())
 	}
-	tab := table.New(func(a, b int64) int64 { return a + b }, false)
-	add := tab.Adder(table.BatchSize, new(uint64), func() { tab.Step() })
+	add := adder(table.New(func(a, b int64) int64 { return a + b }, table.Options{Batch: table.BatchSize, Beats: new(uint64)}))
 	b.ReportAllocs()
 	for i := 0; b.Loop(); i++ {
 		add(keys[i%len(keys)], 1)

@@ -70,6 +70,8 @@ func (h *host) explain(ctx context.Context, err error) error {
 	switch f.cursor.Stage {
 	case channel.StageMap:
 		whereabouts = h.describeRecord(ctx, f.position())
+	case channel.StageMapConcurrent:
+		whereabouts = h.describeSplit(f.cursor.Split)
 	case channel.StageReduce:
 		whereabouts = "\n  key: " + h.describeKey(ctx, &f.cursor)
 	case channel.StageSetup:

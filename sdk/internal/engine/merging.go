@@ -1,0 +1,143 @@
+package engine
+
+import (
+	"unsafe"
+
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/sdk/internal/table"
+)
+
+// A route is where one side's records go, around its combiner or from it.
+type route[K, V any] struct {
+	identity[K, V]
+	run            *Run
+	sides          int
+	direct, output func(K, V)
+}
+
+// combining puts the side's merge function or combiner, if it has one, in front of write.
+func (s *Shuffle[K, V]) combining(write func(*int64) func(K, V)) (emit func(K, V), flush func()) {
+	r := s.run
+	direct := gated(r, r.output, write(r.taskCounter("MAP_OUTPUT_RECORDS")))
+	if Must(setting.CombineRecords.Get(r.Request.Setup.Settings)) == 0 || s.Values.Merge == nil && s.Values.Combine == nil {
+		return direct, func() {}
+	}
+	route := route[K, V]{s.identity(), r, s.Others + 1, direct, gated(r, r.output, write(r.taskCounter("COMBINE_OUTPUT_RECORDS")))}
+	var value V
+	switch {
+	case s.Values.Merge == nil:
+		return s.listing(route)
+	case !s.value.flat || unsafe.Sizeof(value) > largestInSlot:
+		return s.mergingBoxed(route)
+	}
+	return s.merging(route)
+}
+
+// largestInSlot is the size above which a value would waste too much in the slots that stay empty.
+const largestInSlot = 112
+
+// merging keeps small values without pointers in the table itself.
+func (s *Shuffle[K, V]) merging(route route[K, V]) (emit func(K, V), flush func()) {
+	c := newCombiner(route, s.Values.Merge)
+	c.pass = func(id string, value V) { route.output(route.keyOf(id), value) }
+	c.mayFreeze = !route.ordered
+	general := func(key K, value V) {
+		if id := route.of(key, value); c.bypasses(id) {
+			route.direct(key, value)
+		} else {
+			c.add(id, value)
+		}
+	}
+	r, g, t, shared := s.run, c.gate, c.table, gated(s.run, c.gate, general)
+	// The commonest keys go from Emit straight to the table.
+	switch {
+	case route.ordered:
+	case s.key.isText && s.Values.Sort == nil:
+		return func(key K, value V) {
+			if !g.TryEnter() {
+				shared(key, value)
+				return
+			}
+			text := *(*string)(unsafe.Pointer(&key))
+			start := unsafe.Pointer(unsafe.StringData(text))
+			r.Cursor.Beats++
+			// A word that was cut from the batch in hand has bytes after it that may be read.
+			switch {
+			case c.bypass > 0:
+				general(key, value)
+			case len(text) > table.LongestShort || uintptr(start)-uintptr(unsafe.Pointer(unsafe.SliceData(r.in))) >= r.padded:
+				c.add(text, value)
+			case t.AddShort(table.CutShort((*[16]byte)(start), len(text)), value):
+				c.step()
+			}
+			g.Leave()
+		}, c.finish
+	case route.fields != nil:
+		fields := route.fields
+		return func(key K, value V) {
+			if !g.TryEnter() {
+				shared(key, value)
+				return
+			}
+			r.Cursor.Beats++
+			switch id, fits := fields.packShort(unsafe.Pointer(&key)); {
+			case c.bypass > 0 || !fits:
+				general(key, value)
+			case t.AddShort(id, value):
+				c.step()
+			}
+			g.Leave()
+		}, c.finish
+	}
+	return shared, c.finish
+}
+
+// mergingBoxed keeps values outside the table, and counts their memory.
+func (s *Shuffle[K, V]) mergingBoxed(route route[K, V]) (emit func(K, V), flush func()) {
+	var (
+		c     *combiner[*V]
+		spare []*V
+	)
+	merge, boxSize := s.Values.Merge, int(unsafe.Sizeof(*new(V)))
+	recycle := func(box *V) {
+		c.heap -= boxSize
+		if len(spare) < 2*table.BatchSize {
+			spare = append(spare, box)
+		}
+	}
+	c = newCombiner(route, func(held, added *V) *V {
+		*held = merge(*held, *added)
+		if !s.value.flat {
+			*added = *new(V)
+		}
+		recycle(added)
+		return held
+	})
+	c.pass = func(id string, box *V) {
+		route.output(route.keyOf(id), *box)
+		if s.value.flat {
+			recycle(box)
+		}
+	}
+	// The caller may change what the value points to, and that may pin a batch.
+	detach := func(*V) int { return 0 }
+	c.mayFreeze = s.value.flat && !route.ordered
+	if !s.value.flat {
+		detach = newDetacher(shuffled[V](s.run, "the map output value"))
+		c.measure = func(box *V) int { return boxSize + detach(box) }
+	}
+	return gated(s.run, c.gate, func(key K, value V) {
+		id := route.of(key, value)
+		if c.bypasses(id) {
+			route.direct(key, value)
+			return
+		}
+		if len(spare) == 0 {
+			spare = append(spare, new(V))
+		}
+		box := spare[len(spare)-1]
+		*box, spare = value, spare[:len(spare)-1]
+		c.heap += boxSize + detach(box)
+		c.add(id, box)
+	}), c.finish
+}
