@@ -14,7 +14,20 @@ const maxHeader = 64 << 20
 type header struct {
 	schema, codec string
 	marker        []byte
+	calendar
 }
+
+// A calendar is what Spark and Hive say in a header of how they counted days.
+type calendar struct {
+	isOld bool
+	zone  string
+}
+
+// HasOldCalendar reports whether days before 1582 were counted in the Julian calendar.
+func (c calendar) HasOldCalendar() bool { return c.isOld }
+
+// WriterZone returns the time zone in which that was done, or "".
+func (c calendar) WriterZone() string { return c.zone }
 
 func readHeader(src *content.Cursor) (header, error) {
 	h := header{codec: "null"}
@@ -40,6 +53,16 @@ func readHeader(src *content.Cursor) (header, error) {
 				h.schema = string(next())
 			case codecKey:
 				h.codec = string(next())
+			case "org.apache.spark.legacyDateTime":
+				next()
+				h.isOld = true
+			case "org.apache.spark.version":
+				version := next()
+				h.isOld = h.isOld || bytes.HasPrefix(version, []byte("2."))
+			case "writer.proleptic":
+				h.isOld = string(next()) == "false"
+			case "org.apache.spark.timeZone":
+				h.zone = string(next())
 			default:
 				next()
 			}

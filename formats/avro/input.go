@@ -94,6 +94,7 @@ type reader struct {
 	start, end          int64
 	maxRecord, maxBlock int
 
+	calendar
 	key, value  half
 	emptyDatums bool
 	marker      []byte
@@ -123,7 +124,7 @@ func (r *reader) readHeader(ctx context.Context, in formats.Input, split formats
 	if err != nil {
 		return r.damaged(err)
 	}
-	r.marker, r.emptyDatums = h.marker, l.root.Empty
+	r.marker, r.emptyDatums, r.calendar = h.marker, l.root.Empty, h.calendar
 	null := half{encoding: serde.Encoding{Class: writable.NullClass}}
 	switch wants := in.Wants; {
 	case l.root.Kind == schema.Null && r.src.AtEnd():

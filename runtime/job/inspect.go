@@ -16,6 +16,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/survey"
 	"github.com/howdah/howdah/runtime/internal/schedule/plan"
+	"github.com/howdah/howdah/runtime/internal/table"
 )
 
 // A SplitInfo describes one split of the input.
@@ -85,6 +86,7 @@ func inspect(ctx context.Context, site *conf.Configuration, spec Spec, look func
 		source := cat.Source{Job: job, Surveyor: survey.Surveyor{
 			Catalog: catalog.Of(plugin, job),
 			In:      formats.Input{FS: env.FS, Settings: env.Configure(step).Settings(), Wants: formats.Wants{Key: true, Value: true}},
+			Query:   table.Query{AsStored: true},
 			Format:  cmp.Or(spec.InputFormat, input.Format, catalog.Auto),
 		}}
 		if spec.Program.kind != identityProgram {

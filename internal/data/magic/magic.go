@@ -18,6 +18,8 @@ const (
 	SequenceFileVersion = 6
 	// Parquet and ORC start their files, but can start a line too.
 	Parquet, ORC = "PAR1", "ORC"
+	// EncryptedParquet takes the place of Parquet if the footer is encrypted too.
+	EncryptedParquet = "PARE"
 	// RCFile starts one.
 	RCFile = "RCF\x01"
 )

@@ -81,6 +81,7 @@ type Input struct {
 	// Format is the InputFormat that the job asks for, if any.
 	Format string
 	Wants  formats.Wants
+	Rows   Rows
 	// Mapper and Combiner name those functions and their places in the source.
 	Mapper, Combiner string
 }

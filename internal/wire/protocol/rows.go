@@ -29,3 +29,6 @@ func FinishColumns(batch []byte, start int) []byte {
 	binary.BigEndian.PutUint32(batch[start+2:], uint32(len(batch)-start-len(columnsHeader)))
 	return batch
 }
+
+// IsColumns reports whether an item, or so a whole batch, is a [MarkColumns].
+func IsColumns(item []byte) bool { return len(item) > 0 && item[0] == columnsHeader[0] }

@@ -73,8 +73,9 @@ func (r *datumReader) prepare(p *plan) (changes bool, err error) {
 	if err != nil || *encoding == (serde.Encoding{}) {
 		return false, err
 	}
-	old, isOld := r.RecordReader.(calendarReader)
-	isOld = isOld && !p.AsStored && old.HasOldCalendar()
+	old, isAvroFile := r.RecordReader.(calendarReader)
+	isOld := isAvroFile && !p.AsStored && old.HasOldCalendar()
+	p.byPosition = p.byPosition && isAvroFile // Not what an earlier step wrote.
 	needsRows := len(p.bounds) > 0
 	usesFolders := slices.ContainsFunc(l.folderOf, func(i int) bool { return i >= 0 }) || len(l.wholeRowFolders(nil)) > 0
 	if !isOld && !needsRows && !usesFolders && !l.positional() {

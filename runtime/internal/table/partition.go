@@ -133,6 +133,9 @@ func parseTime(text string) (time.Time, error) {
 }
 
 func parseTimeOfDay(text string) (nanos int64, err error) {
+	if nanos, err = strconv.ParseInt(text, 10, 64); err == nil {
+		return nanos, nil
+	}
 	at, err := time.Parse(time.DateTime, "1970-01-01 "+text)
 	return at.UnixNano(), err
 }

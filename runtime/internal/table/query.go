@@ -24,8 +24,8 @@ type Query struct {
 // A plan is a Query under a job's settings.
 type plan struct {
 	Query
-	byPosition, skips bool
-	timestamps        string
+	byPosition, skips, rawFiles bool
+	timestamps                  string
 	// fields are the mapper's, followed by those that only a bound needs.
 	fields []column.Field
 	own    int
@@ -40,7 +40,10 @@ type bound struct {
 
 func (q Query) plan(settings formats.Settings) (*plan, error) {
 	read := setting.NewReader(settings)
-	p := &plan{Query: q, byPosition: setting.ByPosition.From(read), skips: setting.Skipping.From(read), timestamps: setting.Timestamps.From(read)}
+	p := &plan{
+		Query: q, byPosition: setting.ByPosition.From(read), skips: setting.Skipping.From(read),
+		rawFiles: setting.RawTableFiles.From(read), timestamps: setting.Timestamps.From(read),
+	}
 	if q.Want != nil {
 		p.fields, p.own = slices.Clone(q.Want.Fields), len(q.Want.Fields)
 	}

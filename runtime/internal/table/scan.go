@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/column"
 )
 
@@ -86,8 +87,8 @@ func misfit(path string, err error) error {
 var acidColumns = []string{"operation", "originalTransaction", "bucket", "rowId", "currentTransaction", "row"}
 
 func (l *layout) selectFrom(file *column.Type) (*column.Type, error) {
-	if !l.AsStored && slices.Equal(file.Names(), acidColumns) {
-		return nil, errors.New("it belongs to a Hive ACID table, whose files hold changes and deleted rows: have Hive copy the table to a plain one")
+	if !l.AsStored && !l.rawFiles && slices.Equal(file.Names(), acidColumns) {
+		return nil, fmt.Errorf("it belongs to a Hive ACID table, whose files hold changes and deleted rows: have Hive copy the table to a plain one, or set %s=true", setting.RawTableFiles)
 	}
 	if l.Want == nil {
 		return file, nil

@@ -38,14 +38,18 @@ type Source struct {
 
 // Print writes each record of the files that the qualified patterns match, as job.Print describes.
 func Print(ctx context.Context, source Source, patterns []string, w io.Writer) error {
-	listed, err := formats.List(ctx, source.Surveyor.In.FS, source.Surveyor.In.Settings, patterns)
-	if err != nil {
-		return err
+	var files []survey.File
+	for _, pattern := range patterns {
+		listed, err := source.Surveyor.List(ctx, pattern)
+		if err != nil {
+			return err
+		}
+		files = append(files, listed...)
 	}
 	p := printer{Source: source, out: w}
-	files := make([]survey.File, len(listed))
-	for i, info := range listed {
-		if files[i], err = source.Surveyor.Cut(ctx, info); err != nil {
+	for i, file := range files {
+		var err error
+		if files[i], err = source.Surveyor.Cut(ctx, file); err != nil {
 			return err
 		}
 		for _, split := range files[i].Splits {

@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
 	"github.com/howdah/howdah/serde/writable"
@@ -26,6 +27,10 @@ const (
 	KeyValue     = "kv"
 	SequenceFile = "sequencefile"
 	Avro         = "avro"
+	Parquet      = "parquet"
+	ORC          = "orc"
+	CSV          = "csv"
+	JSON         = "json"
 )
 
 // A Catalog finds formats by name. A job's own take the place of stock ones of the same name.
@@ -37,12 +42,16 @@ type Catalog struct {
 
 // Stock returns the formats that the host has.
 func Stock() Catalog {
-	return Catalog{
+	c := Catalog{
 		inputs: map[string]formats.InputFormat{
 			Text: text.Input{}, KeyValue: text.KeyValueInput{}, SequenceFile: sequencefile.Input{}, Avro: avrofile.Input{},
 		},
 		outputs: map[string]formats.OutputFormat{Text: text.Output{}, SequenceFile: sequencefile.Output{}, Avro: avrofile.Output{}},
 	}
+	for name, input := range tableInputs {
+		c.inputs[name] = table.Format{Input: input}
+	}
+	return c
 }
 
 // Of returns the stock formats and those of one of the plugin's jobs.

@@ -2,6 +2,7 @@ package catalog
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 	"slices"
@@ -17,7 +18,7 @@ const magicSize = 4
 // Resolve returns the name of the format to read a file with, where the job or its user asked for
 // wanted. It looks at the file's first bytes, after decompression, so that no container is ever read as lines.
 func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, wanted string) (string, error) {
-	stockLines := (wanted == Text || wanted == KeyValue) && !slices.Contains(c.job.InputFormats, wanted)
+	stockLines := slices.Contains([]string{Text, KeyValue, CSV, JSON}, wanted) && c.isStock(wanted)
 	if wanted != Auto && !stockLines {
 		return wanted, nil
 	}
@@ -33,42 +34,47 @@ func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file format
 		container = SequenceFile
 	case magic.IsAvro(head):
 		container = Avro
-	case wanted == Auto:
-		return Text, refuseColumnar(ctx, fs, file, r)
 	default:
-		return wanted, refuseColumnar(ctx, fs, file, r)
+		container, err = findColumnar(ctx, fs, file, r)
 	}
-	if wanted != Auto {
+	switch {
+	case container == "" && wanted == Auto:
+		return Text, err
+	case container == "":
+		return wanted, err
+	case wanted != Auto:
 		return "", fmt.Errorf("%s is no text file, so the input format %s cannot read it; use --input-format %s", file.Path, wanted, container)
 	}
 	return container, nil
 }
 
-// refuseColumnar recognises Hive's other formats, whose files often have no suffix. A line can start
-// with the magic of Parquet or ORC, so the one that ends their files is checked too.
-func refuseColumnar(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, r *content.Reader) error {
-	name, head := "RCFile", r.Head()
+// findColumnar recognises Hive's other formats, whose files often have no suffix. A line can start
+// with the magic of Parquet or ORC, so unless binary follows, the one that ends their files is checked too.
+func findColumnar(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, r *content.Reader) (string, error) {
+	name, head := Parquet, r.Head()
 	switch {
 	case magic.IsRCFile(head):
-	case !magic.MayBeContainer(head) || file.Size < 3*magicSize:
-		return nil
-	case !r.IsVerbatim():
-		if !magic.HasBinary(head) {
-			return nil
-		}
-		return &formats.DataError{Path: file.Path, Err: fmt.Errorf("it is a Parquet or ORC file inside %s, whose footer cannot be reached: decompress it", r.Codec.Name())}
-	default:
-		tail, err := readMagic(ctx, fs, file.Path, file.Size-magicSize)
-		switch {
-		case strings.HasPrefix(head, magic.Parquet) && string(tail) == magic.Parquet:
-			name = "Parquet"
-		case strings.HasPrefix(head, magic.ORC) && len(tail) == magicSize && string(tail[:3]) == magic.ORC && tail[3] != '\n' && tail[3] != '\r':
-			name = "ORC" // Its last byte is the size of its postscript.
-		default:
-			return err
-		}
+		return "", &formats.DataError{Path: file.Path, Err: errors.New("it is in the RCFile format, which is not supported")}
+	case strings.HasPrefix(head, magic.ORC):
+		name = ORC
+	case !strings.HasPrefix(head, magic.Parquet) && !strings.HasPrefix(head, magic.EncryptedParquet):
+		return "", nil
 	}
-	return &formats.DataError{Path: file.Path, Err: fmt.Errorf("it is in the %s format, which is not supported", name)}
+	switch binary := magic.HasBinary(head); {
+	case binary && !r.IsVerbatim():
+		return "", &formats.DataError{Path: file.Path, Err: fmt.Errorf("it is a Parquet or ORC file inside %s, whose footer cannot be reached: decompress it", r.Codec.Name())}
+	case binary && strings.Contains(head, "\x00"):
+		return name, nil
+	case !r.IsVerbatim() || file.Size < 3*magicSize:
+		return "", nil
+	}
+	tail, err := readMagic(ctx, fs, file.Path, file.Size-magicSize)
+	// The last byte of an ORC file is the size of its postscript.
+	endsORC := len(tail) == magicSize && string(tail[:3]) == magic.ORC && tail[3] != '\n' && tail[3] != '\r'
+	if name == ORC && endsORC || name == Parquet && string(tail) == head[:magicSize] && magic.HasBinary(head) {
+		return name, nil
+	}
+	return "", err
 }
 
 func readMagic(ctx context.Context, fs formats.FileSystem, path string, offset int64) ([]byte, error) {

@@ -11,11 +11,13 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -26,6 +28,7 @@ const parallelFiles = 16
 type Surveyor struct {
 	Catalog catalog.Catalog
 	In      formats.Input
+	Query   table.Query
 	// Index is the input's among those of its step, and Format the one asked for.
 	Index  int
 	Format string
@@ -36,6 +39,7 @@ type File struct {
 	formats.FileInfo
 	Surveyor   Surveyor
 	Format     string
+	Folders    int
 	Splits     []jobsplit.Split
 	Key, Value serde.Encoding
 }
@@ -57,9 +61,24 @@ func (s Surveyor) SurveyEach(ctx context.Context, patterns []string, sample int6
 	return all, nil
 }
 
+// List finds the files that a qualified pattern names, but for those that lie outside the query's bounds.
+func (s Surveyor) List(ctx context.Context, pattern string) (files []File, err error) {
+	pruner, err := s.Query.Pruner(s.In, pattern)
+	if err != nil {
+		return nil, err
+	}
+	listed, err := formats.List(ctx, pruner, s.In.Settings, []string{pattern})
+	for _, info := range listed {
+		if !pruner.Skips(info.Path) {
+			files = append(files, File{FileInfo: info, Surveyor: s, Folders: max(0, pruner.Folders(info.Path))})
+		}
+	}
+	return files, err
+}
+
 // Survey lists a qualified pattern, and splits each file and reads its header.
 func (s Surveyor) Survey(ctx context.Context, pattern string) ([]File, error) {
-	listed, err := formats.List(ctx, s.In.FS, s.In.Settings, []string{pattern})
+	listed, err := s.List(ctx, pattern)
 	if err != nil {
 		return nil, err
 	}
@@ -88,20 +107,26 @@ func (s Surveyor) CheckFormat() error {
 }
 
 // Cut finds a file's format and its splits.
-func (s Surveyor) Cut(ctx context.Context, info formats.FileInfo) (file File, err error) {
-	file = File{FileInfo: info, Surveyor: s}
-	if info.Size == 0 && s.Format == catalog.Auto {
+func (s Surveyor) Cut(ctx context.Context, file File) (_ File, err error) {
+	if file.Size == 0 && s.Format == catalog.Auto {
 		// It could be of any format. This one gives it no encodings, so that it fits any mapper.
 		file.Format = catalog.SequenceFile
-	} else if file.Format, err = s.Catalog.Resolve(ctx, s.In.FS, info, s.Format); err != nil {
+	} else if file.Format, err = s.Catalog.Resolve(ctx, s.In.FS, file.FileInfo, s.Format); err != nil {
 		return file, err
+	}
+	if file.Format == catalog.Text && s.Format == catalog.Auto {
+		file.Format = s.Catalog.ResolveText(file.Path, s.Query.Rows)
+	}
+	// Avro files in folders were read under this setting before folders were columns, and their records stay as they were.
+	if recursive, _ := setting.Recursive.Get(s.In.Settings); recursive && file.Format == catalog.Avro {
+		file.Folders = 0
 	}
 	file.Splits, err = file.Split(ctx, s.In.Settings)
 	return file, err
 }
 
-func (s Surveyor) examine(ctx context.Context, info formats.FileInfo) (File, error) {
-	file, err := s.Cut(ctx, info)
+func (s Surveyor) examine(ctx context.Context, file File) (File, error) {
+	file, err := s.Cut(ctx, file)
 	if err != nil || len(file.Splits) == 0 {
 		return file, err
 	}
@@ -124,18 +149,14 @@ func (f File) Split(ctx context.Context, settings formats.Settings) ([]jobsplit.
 	cut, err := format.Splits(ctx, in, f.FileInfo)
 	splits := make([]jobsplit.Split, len(cut))
 	for i, split := range cut {
-		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format}
+		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format, Folders: f.Folders}
 	}
 	return splits, err
 }
 
 // Open returns a reader of the split's records.
 func (s Surveyor) Open(ctx context.Context, split jobsplit.Split) (formats.RecordReader, error) {
-	format, err := s.Catalog.Input(split.Format)
-	if err != nil {
-		return nil, err
-	}
-	return format.Open(ctx, s.In, split.Split)
+	return s.Catalog.Open(ctx, s.In, split, s.Query)
 }
 
 // Count reads a split, and returns its number of records or limit, whichever is less.
@@ -149,6 +170,10 @@ func (s Surveyor) Count(ctx context.Context, split jobsplit.Split, limit int64) 
 		_, _, err := reader.NextKeyValue()
 		if err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
 			break
+		}
+		if _, isBad := errors.AsType[*table.BadRow](err); isBad && split.Limit > 0 {
+			records-- // The task will report it.
+			continue
 		}
 		if records%4096 == 0 {
 			err = errors.Join(err, context.Cause(ctx))
@@ -191,7 +216,7 @@ func Distinct(files []File) (splits []protocol.Split) {
 }
 
 func (f File) isContainer() bool {
-	return f.Format == catalog.SequenceFile || f.Format == catalog.Avro
+	return slices.Contains([]string{catalog.SequenceFile, catalog.Avro, catalog.Parquet, catalog.ORC}, f.Format)
 }
 
 // WarnOfEmptyContainers points out zero-byte files among those of a format that always has a header.

@@ -11,6 +11,7 @@ import (
 	"slices"
 	"strconv"
 	"strings"
+	"sync/atomic"
 	"unicode/utf8"
 
 	"github.com/howdah/howdah/internal/config/setting"
@@ -28,6 +29,10 @@ type badRecords struct {
 	reported, crashes []protocol.BadRecord
 	// suspect has killed a plugin once. Only a second time shows that it was the cause.
 	suspect protocol.Position
+	// rows are those of the current pass that did not parse. Only its feeder adds to them.
+	rows []badRow
+	// count is the number of all three kinds.
+	count atomic.Int64
 }
 
 type tooManyBadRecords struct{ last protocol.BadRecord }
@@ -36,7 +41,7 @@ func (tooManyBadRecords) Error() string { return "too many bad records" }
 
 func (b *badRecords) add(bad protocol.BadRecord, limit int64) error {
 	b.reported = append(b.reported, bad)
-	if int64(len(b.reported)+len(b.crashes)) > limit {
+	if b.count.Add(1) > limit {
 		return tooManyBadRecords{bad}
 	}
 	return nil
@@ -51,7 +56,8 @@ func (b *badRecords) survive(err error, limit int64) error {
 	if limit == 0 || !inPlugin || !f.crashed || f.cursor.Stage != channel.StageMap || f.cursor.Record == 0 {
 		return err
 	}
-	b.reported = nil
+	b.reported, b.rows = nil, nil
+	b.count.Store(int64(len(b.crashes)))
 	if b.suspect == (protocol.Position{}) {
 		b.suspect = f.position()
 		return nil
@@ -61,7 +67,7 @@ func (b *badRecords) survive(err error, limit int64) error {
 	}
 	bad := protocol.BadRecord{Position: b.suspect, Error: f.Error()}
 	b.crashes, b.suspect = append(b.crashes, bad), protocol.Position{}
-	if int64(len(b.crashes)) > limit {
+	if b.count.Add(1) > limit {
 		return overLimit(bad, limit)
 	}
 	return nil
@@ -69,30 +75,37 @@ func (b *badRecords) survive(err error, limit int64) error {
 
 func overLimit(last protocol.BadRecord, limit int64) error {
 	message, stack, _ := strings.Cut(last.Error, "\n\n")
-	message += fmt.Sprintf(" (more than the %d bad records that --skip-bad-records allows)", limit)
+	message += overLimitNote(limit)
 	return &pluginFailure{
 		Failure: protocol.Failure{Message: message, Stack: stack, Permanent: true},
 		cursor:  channel.Cursor{Stage: channel.StageMap, Split: last.Split, Record: last.Record},
 	}
 }
 
+func overLimitNote(limit int64) string {
+	return fmt.Sprintf(" (more than the %d bad records that --skip-bad-records allows)", limit)
+}
+
 func (b *badRecords) crashPositions() []protocol.Position { return positions(b.crashes) }
 
 // positions sorts the records, and returns where they are.
 func positions(records []protocol.BadRecord) (all []protocol.Position) {
-	slices.SortFunc(records, func(a, b protocol.BadRecord) int {
-		return cmp.Or(cmp.Compare(a.Split, b.Split), cmp.Compare(a.Record, b.Record))
-	})
+	slices.SortFunc(records, func(a, b protocol.BadRecord) int { return comparePositions(a.Position, b.Position) })
 	for _, record := range records {
 		all = append(all, record.Position)
 	}
 	return all
 }
 
+func comparePositions(a, b protocol.Position) int {
+	return cmp.Or(cmp.Compare(a.Split, b.Split), cmp.Compare(a.Record, b.Record))
+}
+
 // A savedRecord is one line of a file in _bad_records.
 type savedRecord struct {
 	File   string `json:"file"`
 	Offset int64  `json:"offset"`
+	Row    int64  `json:"row,omitempty"`
 	Error  string `json:"error"`
 	Record string `json:"record"`
 	// Bytes holds the record as well if JSON cannot, because it is not UTF-8.
@@ -100,16 +113,19 @@ type savedRecord struct {
 }
 
 func (h *host) saveBadRecords(ctx context.Context) error {
-	all := slices.Concat(h.bad.reported, h.bad.crashes)
-	if len(all) == 0 {
+	all, rows := slices.Concat(h.bad.reported, h.bad.crashes), h.bad.rows
+	count := len(all) + len(rows)
+	if count == 0 {
 		return nil
 	}
-	h.status.count("MAP_SKIPPED_RECORDS", int64(len(all)))
-	total, err := h.tallyBadRecords(ctx, len(all))
+	h.status.count("MAP_SKIPPED_RECORDS", int64(count))
+	total, err := h.tallyBadRecords(ctx, count)
 	if err != nil {
 		return err
 	}
-	if total > h.options.MaxBadRecords {
+	if total > h.options.MaxBadRecords && len(all) == 0 {
+		return rows[len(rows)-1].overLimit(h.options.MaxBadRecords)
+	} else if total > h.options.MaxBadRecords {
 		return h.explain(ctx, overLimit(all[len(all)-1], h.options.MaxBadRecords))
 	}
 	file, err := h.create(ctx, h.FS, commit.BadRecordsDir+"/"+h.fileStem()+".jsonl")
@@ -119,13 +135,23 @@ func (h *host) saveBadRecords(ctx context.Context) error {
 	buffered := bufio.NewWriter(file)
 	lines := json.NewEncoder(buffered)
 	lines.SetEscapeHTML(false)
-	err = h.reread(ctx, positions(all), func(i int, record inputRecord) error {
-		saved := savedRecord{File: record.path, Offset: record.offset, Error: all[i].Error, Record: h.recordText(ctx, record)}
+	// A failure to write stays in buffered.
+	save := func(saved savedRecord) {
 		if !utf8.ValidString(saved.Record) {
 			saved.Bytes = []byte(saved.Record)
 		}
-		return lines.Encode(saved)
+		_ = lines.Encode(saved)
+	}
+	err = h.reread(ctx, positions(all), func(i int, record inputRecord) error {
+		for ; len(rows) > 0 && comparePositions(rows[0].Position, all[i].Position) < 0; rows = rows[1:] {
+			save(rows[0].saved)
+		}
+		save(savedRecord{File: record.path, Offset: record.offset, Row: record.row, Error: all[i].Error, Record: h.recordText(ctx, record)})
+		return nil
 	})
+	for _, row := range rows {
+		save(row.saved)
+	}
 	return errors.Join(err, buffered.Flush(), file.Close())
 }
 

@@ -116,7 +116,11 @@ func (h *host) describeRecord(ctx context.Context, at protocol.Position) string 
 	whereabouts += fmt.Sprintf(", its record %d", at.Record)
 	// If it cannot be read again, what is known already must do.
 	_ = h.reread(ctx, []protocol.Position{at}, func(_ int, record inputRecord) error {
-		whereabouts = fmt.Sprintf("\n  input: %s at offset %d\n  record: %s", record.path, record.offset, excerpt(h.recordText(ctx, record)))
+		whereabouts = fmt.Sprintf("\n  input: %s at offset %d", record.path, record.offset)
+		if record.row > 0 {
+			whereabouts += fmt.Sprintf(", row %d", record.row)
+		}
+		whereabouts += "\n  record: " + excerpt(h.recordText(ctx, record))
 		return nil
 	})
 	return whereabouts

@@ -13,6 +13,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
+	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -86,11 +87,8 @@ func (h *host) mapSplits(ctx context.Context, prepare func(*exchange) error) (pr
 }
 
 func (h *host) openSplit(ctx context.Context, fs formats.FileSystem, split jobsplit.Split) (formats.RecordReader, error) {
-	format, err := h.step.Catalog.Input(split.Format)
-	if err != nil {
-		return nil, err
-	}
-	return format.Open(ctx, formats.Input{FS: fs, Settings: h.Settings, Wants: h.step.Inputs[split.Input].Wants}, split.Split)
+	input := h.step.Inputs[split.Input]
+	return h.step.Catalog.Open(ctx, formats.Input{FS: fs, Settings: h.Settings, Wants: input.Wants}, split, table.Query{Rows: input.Rows})
 }
 
 // feedSplits is the loop that drives nextKeyValue into map.
@@ -99,15 +97,15 @@ func (h *host) feedSplits(ctx context.Context, out *channel.Sender) error {
 	if err != nil {
 		return err
 	}
-	for _, split := range h.splits {
-		if batch, err = h.feedSplit(ctx, out, batch, split); err != nil {
+	for i, split := range h.splits {
+		if batch, err = h.feedSplit(ctx, out, batch, split, uint32(i+1)); err != nil {
 			return err
 		}
 	}
 	return out.Send(batch)
 }
 
-func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte, split jobsplit.Split) ([]byte, error) {
+func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte, split jobsplit.Split, number uint32) ([]byte, error) {
 	reader, err := h.openSplit(ctx, countedFS{h.FS, h.status}, split)
 	if err != nil {
 		return nil, err
@@ -116,6 +114,10 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 	mark := protocol.Split{Input: split.Input, Path: split.Path, Start: split.Start, Length: split.Length}
 	mark.Key, mark.Value = reader.Encodings()
 	batch = mark.Append(batch)
+	rows, isTable := reader.(*table.Records)
+	if isTable && split.Limit == 0 && h.step.Inputs[split.Input].Rows.TakesColumns {
+		return h.feedColumns(ctx, out, batch, rows, protocol.Position{Split: number})
+	}
 
 	limit := split.Limit
 	if limit == 0 {
@@ -147,10 +149,16 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 			err = &formats.DataError{Path: split.Path, Offset: reader.Offset(), Err: fmt.Errorf(
 				"a record of %d bytes is over the limit of %d; raise howdah.record.max.bytes", len(key)+len(value), h.options.MaxRecordBytes)}
 		}
-		if err != nil {
+		if err == nil {
+			batch = frame.Append(batch, key, value)
+		} else if err = h.skipRow(err, protocol.Position{Split: number, Record: uint64(records)}); err == nil {
+			records--
+		} else {
 			return nil, NamingFile(split.Path, err)
 		}
-		batch = frame.Append(batch, key, value)
+	}
+	if isTable {
+		h.status.skip(rows.SkippedBytes())
 	}
 	h.status.count("MAP_INPUT_RECORDS", records-counted)
 	return batch, nil
@@ -183,8 +191,9 @@ func sendBatch(ctx context.Context, out *channel.Sender, batch []byte) ([]byte, 
 
 // An inputRecord is a record that was read again, to be shown or saved.
 type inputRecord struct {
-	path, format               string
-	offset                     int64
+	path, format string
+	// row is the number of a table's row, or 0.
+	offset, row                int64
 	key, value                 []byte
 	keyEncoding, valueEncoding serde.Encoding
 }
@@ -206,8 +215,11 @@ func (h *host) reread(ctx context.Context, positions []protocol.Position, found 
 		record.keyEncoding, record.valueEncoding = reader.Encodings()
 		for read := uint64(1); err == nil && i < len(positions) && positions[i].Split == number; read++ {
 			h.status.advance()
-			if record.key, record.value, err = reader.NextKeyValue(); err == nil && read == positions[i].Record {
+			if record.key, record.value, err = nextRecord(reader); err == nil && read == positions[i].Record {
 				record.offset = reader.Offset()
+				if rows, isTable := reader.(*table.Records); isTable {
+					record.row = rows.Row()
+				}
 				err = found(i, record)
 				i++
 			}

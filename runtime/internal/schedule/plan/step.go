@@ -20,6 +20,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
 	"github.com/howdah/howdah/runtime/internal/engine/survey"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/table"
 )
 
 // A step is one MapReduce job of a plan, with its configuration and its input.
@@ -106,7 +107,7 @@ func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
 		format = cmp.Or(s.plan.InputFormat, format)
 	}
 	in := formats.Input{FS: s.plan.FS, Settings: opened.Setup.Settings, Wants: input.Wants}
-	return survey.Surveyor{Catalog: opened.Catalog, In: in, Index: index, Format: format}
+	return survey.Surveyor{Catalog: opened.Catalog, In: in, Query: table.Query{Rows: input.Rows}, Index: index, Format: format}
 }
 
 // check surveys the step's own input, and finds every fault that can be found before a task runs.
