@@ -68,11 +68,22 @@ func (s *Sender) Send(batch []byte) error {
 		s.inFlight++
 		return s.announce(uint32(len(batch)) << 1)
 	}
-	if err := s.announce(uint32(len(batch))<<1 | 1); err != nil {
+	return s.SendParts(batch)
+}
+
+// SendParts sends a large batch without joining its parts. They must not all be empty.
+func (s *Sender) SendParts(parts ...[]byte) error {
+	var size int
+	for _, part := range parts {
+		size += len(part)
+	}
+	if err := s.announce(uint32(size)<<1 | 1); err != nil {
 		return err
 	}
-	if _, err := s.socket.Write(batch); err != nil {
-		return ErrClosed
+	for _, part := range parts {
+		if _, err := s.socket.Write(part); err != nil {
+			return ErrClosed
+		}
 	}
 	return nil
 }
@@ -91,6 +102,8 @@ func (s *Sender) announce(header uint32) error {
 type Receiver struct {
 	ring
 	holdsSlot bool
+	// large is for the batches that follow on the socket.
+	large []byte
 }
 
 // Next waits for a batch, which is valid until the next call. It returns io.EOF at the end of the
@@ -106,12 +119,16 @@ func (r *Receiver) Next() ([]byte, error) {
 	word := binary.LittleEndian.Uint32(header[:])
 	switch size := int(word >> 1); {
 	case size == 0:
+		r.large = nil
 		return nil, io.EOF
 	case word&1 == 0:
 		r.holdsSlot = true
 		return r.slot()[:size], nil
 	default:
-		batch := make([]byte, size)
+		if cap(r.large) < size {
+			r.large = make([]byte, size, size+size/8)
+		}
+		batch := r.large[:size]
 		if _, err := io.ReadFull(r.socket, batch); err != nil {
 			return nil, ErrClosed
 		}
@@ -123,6 +140,7 @@ func (r *Receiver) Next() ([]byte, error) {
 func (r *Receiver) NextOwned() ([]byte, error) {
 	batch, err := r.Next()
 	if !r.holdsSlot {
+		r.large = nil
 		return batch, err
 	}
 	owned := append([]byte(nil), batch...)

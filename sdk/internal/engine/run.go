@@ -10,6 +10,7 @@ import (
 	"fmt"
 	"io"
 	"sync/atomic"
+	"unsafe"
 
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/data/vint"
@@ -17,7 +18,6 @@ import (
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
 	"github.com/howdah/howdah/serde"
-	"github.com/howdah/howdah/serde/writable"
 )
 
 // A Run is the state of one task.
@@ -40,6 +40,8 @@ type Run struct {
 	sinks     int
 	// padded is how many bytes of in have at least 15 more after them.
 	padded uintptr
+	// lengths is room for those of a key and a value.
+	lengths [2][9]byte
 
 	dictionary dictionary
 	gates
@@ -181,12 +183,7 @@ func (r *Run) writeStrings(target int, key string, bareKey bool, value string) {
 	const framing = frame.ShortPrefix + 2
 	at := len(r.out)
 	if target|(len(key)+1)|(len(value)+1) >= frame.ShortLimit || at+framing+len(key)+len(value) >= channel.BatchSize {
-		out, start := r.begin(target)
-		if !bareKey {
-			out = vint.Append(out, int64(len(key)))
-		}
-		out = append(out, key...)
-		r.finish(writable.AppendText(out, value), start, len(out))
+		r.writeLongStrings(target, key, bareKey, value)
 		return
 	}
 	out := r.out[at:channel.BatchSize]
@@ -204,6 +201,27 @@ func (r *Run) writeStrings(target int, key string, bareKey bool, value string) {
 	copy(out[middle+1:], value)
 }
 
+func (r *Run) writeLongStrings(target int, key string, bareKey bool, value string) {
+	var keyLength []byte
+	if !bareKey {
+		keyLength = vint.Append(r.lengths[0][:0], int64(len(key)))
+	}
+	valueLength := vint.Append(r.lengths[1][:0], int64(len(value)))
+	r.out = frame.AppendHeader(vint.Append(r.out, int64(target)), len(keyLength)+len(key), len(valueLength)+len(value))
+	r.out = append(r.out, keyLength...)
+	r.Cursor.Beats++
+	if len(key)+len(value) >= channel.BatchSize {
+		r.renew(r.link.Out.SendParts(r.out, bytesOf(key), valueLength, bytesOf(value)))
+		return
+	}
+	r.out = append(append(append(r.out, key...), valueLength...), value...)
+	if len(r.out) >= channel.BatchSize {
+		r.flush()
+	}
+}
+
+func bytesOf(text string) []byte { return unsafe.Slice(unsafe.StringData(text), len(text)) }
+
 // checkSize refuses a record that is over the limit. Lengths written beside a key and a value do
 // not count, so that whatever an InputFormat may read can be emitted.
 func (r *Run) checkSize(size int) {
@@ -217,8 +235,10 @@ func (r *Run) refuseSize(size int) {
 	Abort(fmt.Errorf("an emitted record of %d bytes is over the limit of %d; raise howdah.record.max.bytes", size, r.maxRecord))
 }
 
-func (r *Run) flush() {
-	err := r.link.Out.Send(r.out)
+func (r *Run) flush() { r.renew(r.link.Out.Send(r.out)) }
+
+// renew starts the next batch, given the result of sending the last.
+func (r *Run) renew(err error) {
 	if err == nil {
 		r.out, err = r.link.Out.Buffer()
 	}

@@ -90,7 +90,7 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 		if hashed {
 			target = textPartition(text, count)
 		} else {
-			target = partition(key, unsafe.Slice(unsafe.StringData(text), len(text)))
+			target = partition(key, bytesOf(text))
 		}
 		if bothText {
 			r.writeStrings(target, text, true, asString(value))

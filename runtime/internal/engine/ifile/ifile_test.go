@@ -22,6 +22,11 @@ func count(data []byte, rawLength int64) (records int, err error) {
 	}
 	defer r.Close()
 	for r.Next() {
+		if r.Missing > 0 {
+			if err := r.Complete(new([]byte)); err != nil {
+				return records, err
+			}
+		}
 		records++
 	}
 	return records, r.Err()

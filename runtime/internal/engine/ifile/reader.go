@@ -26,8 +26,13 @@ func (s Segment) IsEmpty() bool { return s.RawLength == int64(len(endMarker)) }
 // A Reader reads the records of one segment. The checksum is verified at the end, so nothing made
 // from the records may be committed before Next has returned false and Err nil.
 type Reader struct {
-	// Record is the current record, with its sizes, and Key is its key. Both last until Next.
+	// Record is the current record, with its sizes, and Key is its key. Both last until Next. Of a
+	// record that is larger than the reader's buffer they hold only the start, until Complete.
 	Record, Key []byte
+	// Missing counts the bytes that Record lacks, and keyMissing those that Key does.
+	Missing, keyMissing int
+	// spool, if set, holds what Key lacks.
+	spool *os.File
 
 	segment      Segment
 	file         *os.File
@@ -70,7 +75,7 @@ func Open(segment Segment, compression codec.Codec) (*Reader, error) {
 	return r, nil
 }
 
-// Next moves to the next record, and returns false at the end or on failure.
+// Next moves to the next record, and returns false at the end or on failure. Missing must be 0.
 func (r *Reader) Next() bool {
 	for {
 		keySize, valueSize, start := frame.Header(r.unread)
@@ -86,6 +91,10 @@ func (r *Reader) Next() bool {
 		case !frame.Possible(keySize, valueSize) && start < len(r.unread) || r.remaining <= 0 || int64(end-len(r.unread)) > r.remaining:
 			r.err = r.describe(ErrCorrupt)
 			return false
+		case len(r.unread) == readBufferSize && !r.segment.inMemory:
+			r.Record, r.Key, r.unread = r.unread, r.unread[start:min(start+keySize, readBufferSize)], nil
+			r.Missing, r.keyMissing = end-readBufferSize, keySize-len(r.Key)
+			return true
 		}
 		if r.err = r.describe(r.fill(end)); r.err != nil {
 			return false
@@ -93,16 +102,14 @@ func (r *Reader) Next() bool {
 	}
 }
 
-// fill reads more, towards a record of the given size. The buffer only doubles, so a size that is
-// a lie costs no more memory than the bytes that are really there.
+// fill reads more, towards a record of the given size.
 func (r *Reader) fill(size int) error {
 	if r.segment.inMemory {
 		r.slide(size)
 		return nil
 	}
-	size = max(readBufferSize, min(size, 2*len(r.unread)), len(r.unread)+1)
-	size = int(min(int64(size), int64(len(r.unread))+r.remaining))
-	if size > len(r.buffer) || len(r.buffer) > max(size, 16*readBufferSize) {
+	size = int(min(readBufferSize, int64(len(r.unread))+r.remaining))
+	if r.buffer == nil {
 		r.buffer = make([]byte, size)
 	}
 	kept := copy(r.buffer, r.unread)
@@ -156,6 +163,7 @@ func (r *Reader) Err() error { return r.err }
 
 // Close releases the file and the decompressor.
 func (r *Reader) Close() {
+	r.dropSpool()
 	if r.decompressor != nil {
 		_ = r.decompressor.Close()
 	}

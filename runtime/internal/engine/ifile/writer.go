@@ -55,11 +55,15 @@ func (c *checksummer) Write(p []byte) (int, error) {
 
 // Create starts a private file. The codec may be nil.
 func Create(path string, compression codec.Codec) (*Writer, error) {
-	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
+	file, err := createPrivate(path)
 	if err != nil {
 		return nil, err
 	}
 	return &Writer{file: file, stored: checksummer{Writer: bufio.NewWriter(file)}, codec: compression, buffer: make([]byte, 0, bufferSize)}, nil
+}
+
+func createPrivate(path string) (*os.File, error) {
+	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
 }
 
 // Append adds a whole record, with its sizes, to the current segment.

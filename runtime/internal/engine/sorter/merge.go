@@ -23,6 +23,9 @@ type Merger struct {
 	Rewritten int64
 
 	readers []*ifile.Reader
+	// large holds the current record, if its reader cannot.
+	large   []byte
+	newPath func() string
 	// losers[0] is the winner. The leaf of reader i is node len(readers)+i.
 	losers    []player
 	started   bool
@@ -40,7 +43,7 @@ const exhausted = math.MaxUint64
 
 // Merge opens the segments, after merging neighbours on disk until no more than Factor remain.
 func Merge(ctx context.Context, segments []ifile.Segment, options Options) (*Merger, error) {
-	m := &Merger{}
+	m := &Merger{newPath: options.NewPath}
 	segments = slices.DeleteFunc(slices.Clone(segments), ifile.Segment.IsEmpty)
 	for at := 0; len(segments) > options.Factor; at++ {
 		count := min(options.Factor, len(segments)-options.Factor+1)
@@ -103,8 +106,11 @@ func (m *Merger) Next() bool {
 		return false
 	}
 	reader := m.readers[m.losers[0].reader]
+	if reader.Missing > 0 {
+		m.err = reader.Complete(&m.large)
+	}
 	m.Record, m.Key = reader.Record, reader.Key
-	return true
+	return m.err == nil
 }
 
 func (m *Merger) start() {
@@ -139,7 +145,14 @@ func (m *Merger) advance(index int) player {
 // winsTie reports whether a comes before b, whose prefix is the same.
 func (m *Merger) winsTie(a, b player) bool {
 	if byte(a.prefix) == prefixContinues {
-		if order := bytes.Compare(m.readers[a.reader].Key, m.readers[b.reader].Key); order != 0 {
+		first, second := m.readers[a.reader], m.readers[b.reader]
+		order := bytes.Compare(first.Key, second.Key)
+		if first.Missing|second.Missing != 0 {
+			var err error
+			order, err = ifile.CompareKeys(first, second, m.newPath)
+			m.err = errors.Join(m.err, err)
+		}
+		if order != 0 {
 			return order < 0
 		}
 	}
@@ -173,7 +186,8 @@ func mergeToFile(ctx context.Context, path string, partitions [][]ifile.Segment,
 		}
 		for err == nil && m.Next() {
 			w.Append(m.Record)
-			if records++; records%4096 == 0 {
+			records++
+			if records%4096 == 0 || len(m.Record) > 64<<10 {
 				err = errors.Join(context.Cause(ctx), w.Err())
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"math/rand/v2"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
 	"testing"
@@ -168,6 +169,52 @@ func TestLongEqualKeys(t *testing.T) {
 	}
 	if order != "2431" {
 		t.Errorf("got the order %s, want 2431", order)
+	}
+}
+
+func TestRecordsAroundTheSizeOfAReadBuffer(t *testing.T) {
+	const buffer = 128 << 10
+	var records []record
+	for i, size := range []int{buffer - 9, buffer - 6, buffer - 5, buffer - 4, buffer, buffer + 1, 2*buffer - 5, 2 * buffer, 3 * buffer} {
+		long := strings.Repeat("k", size)
+		records = append(records, record{0, long + "l", fmt.Sprint(i)}, record{0, long, "1"}, record{0, long + "a", ""}, record{0, long, "2"}, record{0, "short key", long})
+	}
+	for _, name := range []string{"", "snappy"} {
+		options := newOptions(t.TempDir(), 4*buffer, 10)
+		if name != "" {
+			options.Codec, _ = codec.ByName(name)
+		}
+		want := slices.Clone(records)
+		slices.SortStableFunc(want, func(a, b record) int { return strings.Compare(a.key, b.key) })
+		if !slices.Equal(merge(t, spill(t, records, 1, options), options), want) {
+			t.Errorf("codec %q: the spills do not merge to the sorted records", name)
+		}
+	}
+}
+
+func TestAMergeHoldsOneLargeRecord(t *testing.T) {
+	const size, count = 2 << 20, 20
+	var records []record
+	for i := range count {
+		long := fmt.Sprint(i) + strings.Repeat("x", size)
+		records = append(records, []record{{0, long, ""}, {0, "key", long}}[i%2])
+	}
+	options := newOptions(t.TempDir(), 1<<20, count)
+	segments := sorter.Partition(spill(t, records, 1, options), 0)
+	var before, after runtime.MemStats
+	runtime.ReadMemStats(&before)
+	m, err := sorter.Merge(t.Context(), segments, options)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer m.Close()
+	var merged int
+	for m.Next() {
+		merged++
+	}
+	runtime.ReadMemStats(&after)
+	if allocated := after.TotalAlloc - before.TotalAlloc; merged != count || allocated > 3*size {
+		t.Errorf("merged %d records of %d bytes with %d bytes of memory: %v", merged, size, allocated, m.Err())
 	}
 }
 

@@ -149,8 +149,12 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 			err = &formats.DataError{Path: split.Path, Offset: reader.Offset(), Err: fmt.Errorf(
 				"a record of %d bytes is over the limit of %d; raise howdah.record.max.bytes", len(key)+len(value), h.options.MaxRecordBytes)}
 		}
-		if err == nil {
+		if err == nil && len(key)+len(value) < channel.BatchSize {
 			batch = frame.Append(batch, key, value)
+		} else if err == nil {
+			if batch, err = sendLarge(ctx, out, frame.AppendHeader(batch, len(key), len(value)), key, value); err != nil {
+				return nil, err
+			}
 		} else if err = h.skipRow(err, protocol.Position{Split: number, Record: uint64(records)}); err == nil {
 			records--
 		} else {
@@ -184,6 +188,14 @@ func NamingFile(path string, err error) error {
 
 func sendBatch(ctx context.Context, out *channel.Sender, batch []byte) ([]byte, error) {
 	if err := errors.Join(context.Cause(ctx), out.Send(batch)); err != nil {
+		return nil, err
+	}
+	return out.Buffer()
+}
+
+// sendLarge is sendBatch for a batch that ends in a record too large to be worth copying.
+func sendLarge(ctx context.Context, out *channel.Sender, parts ...[]byte) ([]byte, error) {
+	if err := errors.Join(context.Cause(ctx), out.SendParts(parts...)); err != nil {
 		return nil, err
 	}
 	return out.Buffer()

@@ -72,9 +72,14 @@ func (h *host) feedMerged(ctx context.Context, out *channel.Sender, merger *sort
 	batch, err := out.Buffer()
 	var sent int64
 	for err == nil && merger.Next() {
+		sent += int64(len(merger.Record))
+		if len(merger.Record) >= channel.BatchSize {
+			h.status.reach(sent)
+			batch, err = sendLarge(ctx, out, batch, merger.Record)
+			continue
+		}
 		batch = append(batch, merger.Record...)
 		if len(batch) >= channel.BatchSize {
-			sent += int64(len(batch))
 			h.status.reach(sent)
 			batch, err = sendBatch(ctx, out, batch)
 		}
