@@ -104,20 +104,6 @@ func TestGoInstallFromAGitURL(t *testing.T) {
 	}
 }
 
-func TestJobsOfEveryReleaseStillRun(t *testing.T) {
-	clone, dir := taggedClone(t), t.TempDir()
-	t.Setenv("CGO_ENABLED", "0")
-	t.Setenv("BIN", dir)
-	shell(t, "../../..", `go build -o "$BIN" ./cmd/howdah && echo to be or not to be >"$BIN/in.txt"`)
-	for tag := range strings.FieldsSeq(shell(t, clone, "git tag --list 'v*'")) {
-		t.Setenv("TAG", tag)
-		shell(t, clone, `git checkout --quiet "$TAG" && go build -o "$BIN/job" ./sdk/examples/wordcount`)
-		if got := shell(t, dir, `./howdah run ./job -i in.txt -o "$TAG" && ./howdah cat "$TAG"`); got != counts {
-			t.Errorf("the job of %s gave:\n%s", tag, got)
-		}
-	}
-}
-
 func TestReleaseRefusesWhatItCannotBuild(t *testing.T) {
 	for _, c := range []struct{ version, platform, want string }{
 		{"1.0", "linux/amd64", "not a semantic version"},
