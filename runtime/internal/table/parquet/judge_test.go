@@ -38,5 +38,11 @@ func TestJudgeSamples(t *testing.T) {
 func TestJudgeOtherWriters(t *testing.T) {
 	dir := t.TempDir()
 	judge(t, "make.py", dir, "large")
-	agreeWithPyarrow(t, must(filepath.Glob(filepath.Join(dir, "*.parquet"))))
+	// pyarrow cannot read the deltas of 33 bits that DuckDB writes in version 2.
+	first, second := filepath.Join(dir, "duckdb-v1.parquet"), filepath.Join(dir, "duckdb-v2.parquet")
+	if must(load(first).lines(table.Request{})) != must(load(second).lines(table.Request{})) {
+		t.Error("DuckDB's two versions of one table gave different rows")
+	}
+	all := must(filepath.Glob(filepath.Join(dir, "*.parquet")))
+	agreeWithPyarrow(t, slices.DeleteFunc(all, func(path string) bool { return path == second }))
 }

@@ -148,7 +148,7 @@ func (e *element) leafType() (t column.Type, err error) {
 	case e.physical == physicalBool:
 		return column.Type{Kind: column.Bool}, nil
 	case e.physical == physicalInt96:
-		return column.Type{Kind: column.Timestamp, Unit: column.Nanos}, nil
+		return column.Type{Kind: column.Timestamp, Unit: column.WideNanos}, nil
 	case !whole && !bytes, e.logical == logicalFloat16 && width == 2:
 		return column.Type{Kind: column.Float, Bits: max(8*width, 32)}, nil
 	case e.logical == logicalDecimal:
@@ -160,6 +160,8 @@ func (e *element) leafType() (t column.Type, err error) {
 		return column.Type{Kind: column.Date}, nil
 	case e.logical == logicalTime && whole && hasUnit:
 		return column.Type{Kind: column.TimeOfDay, Unit: unit}, nil
+	case e.logical == logicalTimestamp && width == 12 && e.unit == unitNanos:
+		return column.Type{Kind: column.Timestamp, Unit: column.WideNanos, Local: e.local}, nil
 	case e.logical == logicalTimestamp && (e.physical == physicalInt64 || width == 12) && hasUnit:
 		return column.Type{Kind: column.Timestamp, Unit: unit, Local: e.local}, nil
 	case e.physical == physicalInt32 && (e.bits == 8 || e.bits == 16):

@@ -122,7 +122,7 @@ func (n *node) named(name string) *node {
 	return n
 }
 
-func newList(at levels, item *node) *node { return newParent(column.List, at, item.named("item")) }
+func newList(at levels, item *node) *node { return newParent(column.List, at, item.named("element")) }
 
 // field takes a repeated field, outside a list or map, for a list that is never null.
 func (s *schemaReader) field(g *group, at levels) (n *node) {

@@ -12,9 +12,10 @@ import (
 	"github.com/howdah/howdah/runtime/internal/table/parquet/packing"
 )
 
-const nanosPerSecond = 1_000_000_000
-
-var nanosPerUnit = [...]int64{column.Millis: 1_000_000, column.Micros: 1000, column.Nanos: 1}
+const (
+	nanosPerSecond  = 1_000_000_000
+	julianDayOf1970 = 2440588
+)
 
 // extend lengthens a slice by n, and returns the new part, whose content is arbitrary.
 func extend[T any](s *[]T, n int) []T {
@@ -116,7 +117,7 @@ func (l *leaf) decodeInts(dst []int64, data []byte) {
 	switch {
 	case l.typ.Kind == column.TimeOfDay:
 		for i := range dst {
-			dst[i] *= nanosPerUnit[l.typ.Unit]
+			dst[i] *= l.typ.Unit.Nanoseconds()
 		}
 	case l.typ.Kind == column.Date && l.isHybrid():
 		for i, days := range dst {
@@ -169,7 +170,7 @@ func halfFloat(half uint16) float64 {
 func (l *leaf) decodeTimestamps(seconds []int64, nanos []int32, data []byte) error {
 	switch l.physical {
 	case physicalInt96:
-		const julianDayOf1970, microsPerDay = 2440588, column.SecondsPerDay * 1_000_000
+		const microsPerDay = column.SecondsPerDay * 1_000_000
 		for i := range seconds {
 			ofDay, day := int64(binary.LittleEndian.Uint64(data[12*i:])), int32(binary.LittleEndian.Uint32(data[12*i+8:]))
 			// Spark's microseconds wrap around as it writes the remotest years, and so must these.
@@ -195,7 +196,7 @@ func (l *leaf) decodeTimestamps(seconds []int64, nanos []int32, data []byte) err
 			}
 		}
 	default:
-		step := nanosPerUnit[l.typ.Unit]
+		step := l.typ.Unit.Nanoseconds()
 		for i := range seconds {
 			// Adding 2^63 seconds makes the count of 96 bits positive.
 			perSecond := uint64(nanosPerSecond / step)

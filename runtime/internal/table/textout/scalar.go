@@ -85,7 +85,12 @@ func appendDecimal(dst []byte, t *column.Type, v *column.Vector, i int) []byte {
 	for len(dst)-start <= t.Scale {
 		dst = slices.Insert(dst, start, '0')
 	}
-	return slices.Insert(dst, len(dst)-t.Scale, '.')
+	point := len(dst) - t.Scale
+	dst = slices.Insert(dst, point, '.')
+	if t.Precision == 38 && t.Scale == 18 { // The type of decimals that were given none.
+		return dst[:max(point+2, len(bytes.TrimRight(dst, "0")))]
+	}
+	return dst
 }
 
 // appendClock lets the hours go on past 23, and below 0, for a duration that is no time of day.
