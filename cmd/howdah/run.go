@@ -66,7 +66,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.StringArrayVar(&f.namedInputs, "named-input", nil, "give one of the job's named inputs, as `NAME=PATH`; may be repeated")
 	flags.StringVar(&spec.JobName, "job-name", "", "pick the job of this `NAME` from a binary that serves several")
 	flags.StringVar(&spec.InputFormat, "input-format", "", inputFormatUsage)
-	flags.StringVar(&spec.OutputFormat, "output-format", "", "write the output as `FORMAT`: text, sequencefile, avro or one of the job's own")
+	flags.StringVar(&spec.OutputFormat, "output-format", "", "write the output as `FORMAT`: text, parquet, csv, json, avro, sequencefile or one of the job's own")
 	flags.StringVar(&spec.Compress, "compress", "", "compress the output with `CODEC`: gzip, deflate, bzip2, snappy, lz4, zstd or none")
 	flags.StringArrayVar(&spec.Files, "file", nil, "give each task the side file `PATH[#NAME]`; may be repeated")
 	flags.StringArrayVar(&spec.Archives, "archive", nil, "give each task the archive `PATH[#NAME]`, unpacked; may be repeated")
@@ -83,7 +83,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	command.MarkFlagsMutuallyExclusive("overwrite", "replace-folders")
 	cobra.CheckErr(command.MarkFlagRequired("output"))
 	completeWords(command, "input-format", inputFormats...)
-	completeWords(command, "output-format", "text", "sequencefile", "avro")
+	completeWords(command, "output-format", "text", "parquet", "csv", "json", "avro", "sequencefile")
 	completeWords(command, "compress", "gzip", "deflate", "bzip2", "snappy", "lz4", "zstd", "none")
 }
 

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"bufio"
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -131,7 +133,7 @@ func (s spool) parts() (names []string, err error) {
 	entries, err := os.ReadDir(s.output())
 	for _, entry := range entries {
 		switch name := entry.Name(); {
-		case strings.HasPrefix(name, "_"), strings.HasPrefix(name, "."):
+		case strings.HasPrefix(name, "_") && name != "_outputs", strings.HasPrefix(name, "."):
 		case entry.IsDir(), !strings.HasPrefix(name, "part-"):
 			return nil, fmt.Errorf("the job wrote %s, but standard output can hold no folders or named outputs; give -o DIR", name)
 		default:
@@ -151,16 +153,27 @@ func isContainer(path string) bool {
 		_, _ = file.Read(head)
 		_ = file.Close()
 	}
-	return magic.IsSequenceFile(string(head)) || slices.Contains([]string{".avro", ".parquet", ".orc"}, filepath.Ext(path))
+	return magic.IsSequenceFile(string(head)) || slices.Contains([]string{".avro", ".parquet", ".orc"}, filepath.Ext(path)) ||
+		strings.Contains(filepath.Base(path), ".csv.")
 }
 
 func (s spool) copyFiles(ctx context.Context, to io.Writer, names []string) error {
+	var header string
 	for _, name := range names {
 		file, err := os.Open(filepath.Join(s.output(), name))
-		if err == nil {
-			err = errors.Join(copyUntilDone(ctx, to, file), file.Close())
-		}
 		if err != nil {
+			return err
+		}
+		content := bufio.NewReader(file)
+		var first string
+		if filepath.Ext(name) == ".csv" {
+			// Joined parts have one header. Copying will meet any error again.
+			if first, _ = content.ReadString('\n'); first == header {
+				first = ""
+			}
+			header = cmp.Or(first, header)
+		}
+		if err := errors.Join(copyUntilDone(ctx, to, io.MultiReader(strings.NewReader(first), content)), file.Close()); err != nil {
 			return err
 		}
 	}

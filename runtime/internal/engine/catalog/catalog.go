@@ -15,6 +15,9 @@ import (
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/table"
+	"github.com/howdah/howdah/runtime/internal/table/parquet"
+	"github.com/howdah/howdah/runtime/internal/table/tableout"
+	"github.com/howdah/howdah/runtime/internal/table/textout"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
 	"github.com/howdah/howdah/serde/writable"
@@ -46,7 +49,10 @@ func Stock() Catalog {
 		inputs: map[string]formats.InputFormat{
 			Text: text.Input{}, KeyValue: text.KeyValueInput{}, SequenceFile: sequencefile.Input{}, Avro: avrofile.Input{},
 		},
-		outputs: map[string]formats.OutputFormat{Text: text.Output{}, SequenceFile: sequencefile.Output{}, Avro: avrofile.Output{}},
+		outputs: map[string]formats.OutputFormat{
+			Text: text.Output{}, SequenceFile: sequencefile.Output{}, Avro: avrofile.Output{},
+			Parquet: tableout.Format{Table: parquet.Output{}}, CSV: tableout.Format{Table: textout.CSV{}}, JSON: tableout.Format{Table: textout.JSON{}},
+		},
 	}
 	for name, input := range tableInputs {
 		c.inputs[name] = table.Format{Input: input}
@@ -95,6 +101,12 @@ func Factory(settings formats.Settings) *serde.Factory {
 type Output struct {
 	formats.OutputFormat
 	formats.Layout
+}
+
+// IsTable reports whether the format is the host's own Parquet, CSV or JSON.
+func (o Output) IsTable() bool {
+	_, is := o.OutputFormat.(tableout.Format)
+	return is
 }
 
 // Outputs returns the formats of a step's outputs, by name. The main output's name is empty.

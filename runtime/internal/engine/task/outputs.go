@@ -7,12 +7,14 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"path"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
+	"github.com/howdah/howdah/runtime/internal/table/tableout"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -31,6 +33,8 @@ type outputs struct {
 	// files is indexed as the plugin numbers its sinks.
 	files []*outputFile
 	names map[string]int
+	// budget is shared by the files that are tables.
+	budget tableout.Budget
 
 	buffer          sorter.Buffer
 	deferred        *sorter.Sorter
@@ -67,6 +71,9 @@ func (o *outputs) add(sink protocol.Sink) (err error) {
 		base = o.host.options.BaseName
 	}
 	name := fmt.Sprintf("%s/%s-%s-%05d", sink.Folder, base, task.Letter(), task.Number)
+	if sink.Output != "" && o.host.step.Writers[""].IsTable() {
+		name = path.Join("/", tableout.NamedOutputsDir, sink.Output, name)
+	}
 	// A file has one pair of encodings, so records with another go to a file beside it.
 	o.names[name]++
 	if o.names[name] > 1 {
@@ -85,7 +92,12 @@ func (o *outputs) open(f *outputFile) (err error) {
 	if f.file, err = h.create(o.ctx, countedFS{h.FS, h.status}, f.name); err != nil {
 		return err
 	}
-	f.writer, err = h.step.Writers[f.Output].Create(f.file, formats.Output{
+	format := h.step.Writers[f.Output].OutputFormat
+	if table, ok := format.(tableout.Format); ok {
+		table.Folder, table.Budget = f.Folder, &o.budget
+		format = table
+	}
+	f.writer, err = format.Create(f.file, formats.Output{
 		Settings: h.Settings, Key: f.Key, Value: f.Value, Factory: catalog.Factory(h.Settings),
 	})
 	f.bulk, _ = f.writer.(bulkWriter)

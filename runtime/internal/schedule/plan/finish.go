@@ -1,13 +1,18 @@
 package plan
 
 import (
+	"bytes"
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
+	"slices"
+	"strings"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -22,6 +27,9 @@ import (
 func (s *step) Finish(ctx context.Context, status eval.Status) error {
 	if err := s.checkParts(ctx); err != nil {
 		return fmt.Errorf("%s: %w", status.ID, err)
+	}
+	if err := s.dropEmptyParts(ctx); err != nil {
+		warn.Printf(ctx, "cannot delete the empty part files beside the output's folders: %v", err)
 	}
 	s.plan.skipped += status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
 	if err := s.gatherProfiles(ctx); err != nil {
@@ -57,6 +65,36 @@ func (s *step) checkParts(ctx context.Context) error {
 		if name := fmt.Sprintf("%s%05d", stem, number); !present[name] {
 			lost := fmt.Errorf("the job's commit left out %s, which was deleted after its task had finished; run the job again", storage.Join(dir, name))
 			return errors.Join(lost, s.plan.FS.RemoveAll(ctx, storage.Join(dir, commit.SuccessFile)))
+		}
+	}
+	return nil
+}
+
+// dropEmptyParts deletes those of a table whose rows went to folders. Beside such files, DuckDB and
+// pyarrow would not take the folders' names for columns.
+func (s *step) dropEmptyParts(ctx context.Context) error {
+	if s.emptyPart == nil {
+		return nil
+	}
+	files, err := s.plan.FS.List(ctx, s.output())
+	files = slices.DeleteFunc(files, func(f formats.FileInfo) bool { return strings.HasPrefix(storage.Base(f.Path), "_") })
+	if err != nil || !slices.ContainsFunc(files, func(f formats.FileInfo) bool { return f.IsDir }) {
+		return err
+	}
+	for _, file := range files {
+		if file.IsDir || file.Size != int64(s.emptyPart.Len()) {
+			continue
+		}
+		stream, err := s.plan.FS.Open(ctx, file.Path, 0)
+		if err != nil {
+			return err
+		}
+		content, err := io.ReadAll(stream)
+		if err = errors.Join(err, stream.Close()); err == nil && bytes.Equal(content, s.emptyPart.Bytes()) {
+			err = s.plan.FS.RemoveAll(ctx, file.Path)
+		}
+		if err != nil {
+			return err
 		}
 	}
 	return nil

@@ -1,6 +1,7 @@
 package plan
 
 import (
+	"bytes"
 	"cmp"
 	"context"
 	"fmt"
@@ -34,6 +35,8 @@ type step struct {
 	maps, reducers int
 	// hasParts says that the main output's types are known, so that even an empty part has a file.
 	hasParts bool
+	// emptyPart is the content of such a file, if the output is a table.
+	emptyPart *bytes.Buffer
 	// files holds each input's files. Those that an earlier step writes are added once it has run.
 	files [][]survey.File
 }
@@ -91,6 +94,7 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 // Compress sets the output's codec, by its name or "none".
 func Compress(c *conf.Configuration, name string) {
 	c.Set(setting.CompressOutput.Key, strconv.FormatBool(name != "none"))
+	c.SetLiteral(setting.ParquetCodec.Key, name)
 	if name != "none" {
 		c.SetLiteral(setting.OutputCodec.Key, name)
 		c.SetDefault(setting.CompressionType.Key, "BLOCK")
@@ -150,8 +154,12 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 	}
 	for _, sink := range checked.Outputs {
 		s.hasParts = s.hasParts || sink.Output == ""
-		settings := opened.Setup.Settings
-		writer, err := opened.Writers[sink.Output].Create(io.Discard, formats.Output{
+		settings, trial := opened.Setup.Settings, io.Discard
+		if sink.Output == "" && opened.Writers[""].IsTable() {
+			s.emptyPart = new(bytes.Buffer)
+			trial = s.emptyPart
+		}
+		writer, err := opened.Writers[sink.Output].Create(trial, formats.Output{
 			Settings: settings, Key: sink.Key, Value: sink.Value, Factory: catalog.Factory(settings),
 		})
 		if err == nil {

@@ -59,7 +59,7 @@ type csvStyle struct {
 }
 
 func (s *csvStyle) cell(t *column.Type) Appender {
-	value := scalar(t)
+	value := Scalar(t)
 	switch t.Kind {
 	case column.Null, column.Union:
 		value = unwrap(t, s.cell, "")

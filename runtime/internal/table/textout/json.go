@@ -37,7 +37,7 @@ func AppendJSON(t *column.Type) Appender {
 }
 
 func jsonValue(t *column.Type) Appender {
-	bare := scalar(t)
+	bare := Scalar(t)
 	quoted := func(dst []byte, v *column.Vector, i int) []byte { return append(bare(append(dst, '"'), v, i), '"') }
 	switch t.Kind {
 	case column.Null, column.Union:

@@ -14,8 +14,8 @@ import (
 // An Appender appends the text of value i of a vector.
 type Appender func(dst []byte, v *column.Vector, i int) []byte
 
-// scalar returns the bare text of values that are not null, or nil if they have parts.
-func scalar(t *column.Type) Appender {
+// Scalar returns the bare text of values that are not null, or nil if they have parts.
+func Scalar(t *column.Type) Appender {
 	switch t.Kind {
 	case column.Bool:
 		return func(dst []byte, v *column.Vector, i int) []byte { return strconv.AppendBool(dst, v.Ints[i] != 0) }
