@@ -27,13 +27,18 @@ type partition struct {
 func partitionsOf(file string) (found []partition) {
 	folders := strings.Split(path.Dir(file), "/")
 	for i, folder := range folders {
-		if name, value, ok := strings.Cut(folder, "="); ok && name != "" {
-			name = unescape(name)
+		if name, value, ok := CutFolder(folder); ok {
 			found = slices.DeleteFunc(found, func(outer partition) bool { return outer.name == name })
-			found = append(found, partition{name: name, value: unescape(value), written: folder, height: len(folders) - 1 - i})
+			found = append(found, partition{name: name, value: value, written: folder, height: len(folders) - 1 - i})
 		}
 	}
 	return found
+}
+
+// CutFolder returns the column and the value that a folder's name spells, if it is name=value.
+func CutFolder(folder string) (name, value string, ok bool) {
+	name, value, ok = strings.Cut(folder, "=")
+	return unescape(name), unescape(value), ok && name != ""
 }
 
 var escape = regexp.MustCompile(`%[0-9A-Fa-f]{2}`)
@@ -54,7 +59,7 @@ func (p partition) as(want *column.Type) (*column.Type, *column.Vector, error) {
 	case want != nil && null:
 		t.Kind = column.Null
 	case want != nil:
-		return parseValue(want, p.value)
+		return ParseValue(want, p.value)
 	}
 	v := column.NewVector(t)
 	if null {
@@ -65,8 +70,8 @@ func (p partition) as(want *column.Type) (*column.Type, *column.Vector, error) {
 	return t, v, nil
 }
 
-// parseValue returns a vector of the one value that text spells. A decimal stays a String.
-func parseValue(want *column.Type, text string) (*column.Type, *column.Vector, error) {
+// ParseValue returns a vector of the one value that text spells. A decimal stays a String.
+func ParseValue(want *column.Type, text string) (*column.Type, *column.Vector, error) {
 	t := &column.Type{Kind: want.Kind, Bits: want.Bits, Unsigned: want.Unsigned}
 	if t.Kind == column.Decimal {
 		t.Kind = column.String

@@ -26,7 +26,9 @@ type chunkReader struct {
 	codes  packing.Runs
 	values []byte
 
+	// A dictionary of numbers is never passed on, so each chunk can use the same memory for it.
 	dictionary               *column.Vector
+	numbers                  column.Vector
 	dictionaryRoom, expanded reservation
 	lastString               []byte
 }
@@ -76,10 +78,11 @@ func (c *chunkReader) readDictionary(data []byte) (err error) {
 	if err := c.reserve(&c.dictionaryRoom, len(data)+8*min(count, len(data))); err != nil {
 		return err
 	}
-	c.dictionary = column.NewVector(c.typ)
-	if c.dictionary.Len = count; c.typ.HasBytes() {
-		c.dictionary.Data = make([]byte, 0, len(data))
+	if c.dictionary = &c.numbers; c.typ.HasBytes() {
+		c.dictionary = &column.Vector{Offsets: []uint32{0}, Data: make([]byte, 0, len(data))}
 	}
+	c.dictionary.Reset()
+	c.dictionary.Len = count
 	_, err = c.appendPlain(c.dictionary, data, count)
 	return err
 }

@@ -3,13 +3,12 @@ package tableout
 import (
 	"bytes"
 	"fmt"
-	"net/url"
 	"slices"
 	"strings"
-	"time"
 
 	"github.com/howdah/howdah/internal/data/column"
 	"github.com/howdah/howdah/internal/data/decimal"
+	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/runtime/internal/table/textout"
 )
 
@@ -27,24 +26,17 @@ type partition struct {
 // takePartitions removes the columns that the folders name, but always leaves one.
 func takePartitions(folders string, row *column.Type, rows *column.Vector) (taken []*partition) {
 	for folder := range strings.SplitSeq(folders, "/") {
-		name, value, ok := strings.Cut(folder, "=")
-		matches, _ := column.Match(row.Names(), []column.Field{{Name: unescape(name), Loose: true}}) // If in doubt, keep them all.
+		name, value, ok := table.CutFolder(folder)
+		matches, _ := column.Match(row.Names(), []column.Field{{Name: name, Loose: true}}) // If in doubt, keep them all.
 		i := slices.Index(matches, 0)
 		if !ok || i < 0 || len(row.Fields) == 1 || textout.Scalar(row.Fields[i].Type) == nil {
 			continue
 		}
 		field := row.Fields[i]
-		taken = append(taken, &partition{Field: field, values: rows.Children[i], render: textout.Scalar(field.Type), folder: folder, value: unescape(value)})
+		taken = append(taken, &partition{Field: field, values: rows.Children[i], render: textout.Scalar(field.Type), folder: folder, value: value})
 		row.Fields, rows.Children = slices.Delete(row.Fields, i, i+1), slices.Delete(rows.Children, i, i+1)
 	}
 	return taken
-}
-
-func unescape(text string) string {
-	if plain, err := url.PathUnescape(text); err == nil {
-		return plain
-	}
-	return text
 }
 
 // check lets a value be null or empty, since then the folder only adds to it.
@@ -65,30 +57,16 @@ func (p *partition) check() error {
 	return nil
 }
 
+// agrees compares values, and not their spellings.
 func (p *partition) agrees(i int) bool {
-	switch p.Type.Kind {
-	case column.Bytes:
-		return string(p.values.BytesAt(i)) == p.value
-	case column.Int, column.Float, column.Decimal:
+	if p.Type.Kind == column.Decimal {
 		ours, ourErr := decimal.Parse(string(p.text))
 		theirs, theirErr := decimal.Parse(p.value)
-		if ourErr == nil && theirErr == nil {
-			return ours.Cmp(theirs) == 0
-		}
-	case column.Date, column.Timestamp:
-		if theirs, ok := parseTime(p.value); ok {
-			ours, _ := parseTime(string(p.text))
-			return ours.Equal(theirs)
-		}
+		return ourErr == nil && theirErr == nil && ours.Cmp(theirs) == 0
 	}
-	return string(p.text) == p.value
-}
-
-func parseTime(text string) (time.Time, bool) {
-	for _, layout := range []string{time.DateOnly, "20060102", time.DateTime, time.RFC3339} {
-		if t, err := time.Parse(layout, text); err == nil {
-			return t, true
-		}
+	t, theirs, err := table.ParseValue(p.Type, p.value)
+	if err == nil && p.Type.Kind == column.Date { // It is parsed as a timestamp.
+		return theirs.Ints[0] == p.values.Ints[i]*column.SecondsPerDay
 	}
-	return time.Time{}, false
+	return err == nil && bytes.Equal(textout.Scalar(t)(nil, theirs, 0), p.text)
 }
