@@ -97,9 +97,9 @@ func (m *Mapped[K, V]) From(name string) *Mapped[K, V] {
 	return m.withSources(func(s *source[K, V]) { s.name = name })
 }
 
-// InputFormat reads the files as "text", "kv", "sequencefile", "avro" or a format that the job
-// registers. Without it, each file's first bytes decide. For the files given with -i,
-// --input-format overrides it.
+// InputFormat reads the files as "text", "kv", "sequencefile", "avro", "parquet", "orc", "csv", "json"
+// or a format that the job registers. Without it, each file's first bytes and name decide. For the
+// files given with -i, --input-format overrides it.
 func (m *Mapped[K, V]) InputFormat(name string) *Mapped[K, V] {
 	return m.withSources(func(s *source[K, V]) { s.format = name })
 }

@@ -40,7 +40,13 @@ func (p *plan) add(s *step) {
 		}
 	}
 	p.steps = append(p.steps, s)
-	for _, attachment := range s.attachments {
+	attachments := slices.Clone(s.attachments)
+	for _, in := range s.inputs() {
+		for _, b := range in.bounds {
+			attachments = append(attachments, b.params...)
+		}
+	}
+	for _, attachment := range attachments {
 		if !slices.Contains(p.attachments, attachment) {
 			p.attachments = append(p.attachments, attachment)
 		}
@@ -79,7 +85,7 @@ func (p *plan) describe() (protocol.Job, error) {
 		for _, in := range s.inputs() {
 			described.Warnings = append(described.Warnings, in.warnings...)
 			described.Inputs = append(described.Inputs, protocol.Input{
-				Name: in.name, Step: slices.Index(p.steps, in.earlier) + 1, Format: in.format, Wants: in.wants(),
+				Name: in.name, Step: slices.Index(p.steps, in.earlier) + 1, Format: in.format, Wants: in.wants(), Rows: p.rows(in),
 				Mapper: in.mapper, Combiner: in.combiner,
 			})
 		}

@@ -1,11 +1,14 @@
 package sdk
 
 import (
+	"cmp"
+	"errors"
 	"fmt"
 	"reflect"
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
@@ -21,6 +24,7 @@ type input struct {
 	mapper, combiner string
 	key, value       reflect.Type
 	warnings         []string
+	bounds           []Bound
 	// concurrency is 0 unless [Mapped.Concurrent] has set it.
 	concurrency int
 }
@@ -97,7 +101,9 @@ func newSource[KIn, VIn, K, V any](function string, create func() instance[K, V,
 		}
 		return func() {
 			runInstance(task, create, func(mapper mapFunc[KIn, VIn, K, V]) {
-				engine.MapSplit(task.run, task, decodeKey, decodeValue, engine.Concurrently(task.run, mapper))
+				mapper = engine.Concurrently(task.run, mapper)
+				engine.MapColumns(task.run, task, mapper)
+				engine.MapSplit(task.run, task, decodeKey, decodeValue, mapper)
 				task.run.AwaitCalls()
 			})
 		}
@@ -119,6 +125,9 @@ func (in input) mismatch(split protocol.Split, keyErr, valueErr error) error {
 	half, held, cause, advice := "value", split.Value, valueErr, ""
 	if keyErr != nil {
 		half, held, cause, advice = "key", split.Key, keyErr, "\nA mapper that has no use for its key can take sdk.Ignored."
+	}
+	if parsed, err := schema.Parse(held.Schema); err == nil && parsed.IsTable() {
+		return fmt.Errorf("%s does not fit the mapper: %w", split.Path, cmp.Or(errors.Unwrap(cause), cause))
 	}
 	if goType, isPlain := inGoTerms(held); isPlain {
 		cause = fmt.Errorf("use Go type %s for the %s", goType, half)

@@ -137,8 +137,10 @@ func (r *Receiver) Next() ([]byte, error) {
 }
 
 // NextOwned is like Next, but the batch is on the Go heap and is the caller's to keep.
-func (r *Receiver) NextOwned() ([]byte, error) {
-	batch, err := r.Next()
+func (r *Receiver) NextOwned() ([]byte, error) { return r.Own(r.Next()) }
+
+// Own turns the result of Next into that of NextOwned.
+func (r *Receiver) Own(batch []byte, err error) ([]byte, error) {
 	if !r.holdsSlot {
 		r.large = nil
 		return batch, err

@@ -5,6 +5,7 @@ import (
 	"strings"
 	"unsafe"
 
+	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -65,7 +66,7 @@ func (s *Shuffle[K, V]) identity() identity[K, V] {
 // are the same. A user's own Writable may compare only some of its fields, and so may Avro.
 func ordersEveryByte(encoding serde.Encoding) bool {
 	if encoding.Class == serde.AvroClass {
-		return !strings.Contains(encoding.Schema, `"ignore"`)
+		return !strings.Contains(encoding.Schema, `"ignore"`) && !strings.Contains(encoding.Schema, schema.OwnType)
 	}
 	return strings.HasPrefix(encoding.Class, "org.apache.hadoop.io.")
 }

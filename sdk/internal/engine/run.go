@@ -133,14 +133,17 @@ func (r *Run) next() (key, value []byte, ok bool) {
 }
 
 // receive takes the next batch onto the heap, where it stays for as long as user code keeps a
-// string cut from it.
+// string cut from it. Columns are read where they lie.
 func (r *Run) receive() bool {
 	if r.ended {
 		return false
 	}
 	r.checkSound()
 	r.Progress()
-	batch, err := r.link.In.NextOwned()
+	batch, err := r.link.In.Next()
+	if !protocol.IsColumns(batch) {
+		batch, err = r.link.In.Own(batch, err)
+	}
 	r.ended = errors.Is(err, io.EOF)
 	if !r.ended {
 		r.in, r.read = Must(batch, err), 0
