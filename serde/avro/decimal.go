@@ -13,6 +13,9 @@ import (
 	"github.com/howdah/howdah/internal/data/decimal"
 )
 
+// isDecimal reports whether t is sdk.Decimal, or is defined as one.
+func isDecimal(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.ConvertibleTo(decimalType) }
+
 // isExact reports whether n was derived from a Decimal, and so sorts and prints as a number.
 func isExact(n *schema.Node) bool {
 	return len(n.Attributes) > 0 && n.Text(schema.OwnType) == schema.OwnDecimal
@@ -40,7 +43,7 @@ func exactEncoder(n *schema.Node) encodeFunc {
 // readsAsDecimal reports whether w comes into t by way of a Decimal. A string may hold its digits,
 // as a text format or a folder's name gives them.
 func readsAsDecimal(w, want *schema.Node, t reflect.Type) bool {
-	exact := t == decimalType || t == ratType
+	exact := isDecimal(t) || t == ratType
 	switch {
 	case w.Logical() == "decimal" || w.IsBigDecimal():
 		whole := integerPlans[t.Kind()].decode != nil && t != durationType && datum.ScaleOf(w) == 0
@@ -48,7 +51,7 @@ func readsAsDecimal(w, want *schema.Node, t reflect.Type) bool {
 	case w.Logical() != "":
 		return false
 	case want != nil && want.Logical() == "decimal" && promotes(w, want) && w.Kind != schema.String:
-		return t == decimalType // Its tag says what the bytes are.
+		return isDecimal(t) // Its tag says what the bytes are.
 	}
 	return exact && (w.Kind == schema.Int || w.Kind == schema.Long || w.Kind == schema.String)
 }
@@ -76,7 +79,7 @@ func decimalReader(w, want *schema.Node) func(*datum.Reader) decimal.Decimal {
 func numberFromDecimal(w, want *schema.Node, t reflect.Type) decodeFunc {
 	read := decimalReader(w, want)
 	switch precision, _ := w.Decimal(); {
-	case t == decimalType:
+	case isDecimal(t):
 		return func(r *datum.Reader, p unsafe.Pointer) { *(*decimal.Decimal)(p) = read(r) }
 	case t == ratType && w.Kind == schema.String:
 		return decodeLongDigits

@@ -85,7 +85,7 @@ func (c *decodeCompiler) resolve(w, want *schema.Node, t reflect.Type) (decodeFu
 		return numberFromDecimal(w, want, t), nil
 	case want != nil && logicalGoType(want) == t && w.Logical() == "" && promotes(w, want):
 		return logicalDecoder(w, want), nil
-	case t == timeType || t == ratType || t == decimalType || t == durationType && w.Logical() != "" || w.Logical() == schema.WideTimestamp:
+	case t == timeType || t == ratType || isDecimal(t) || t == durationType && w.Logical() != "" || w.Logical() == schema.WideTimestamp:
 		return nil, cannotRead(w, t)
 	case w.IsEntries() && t.Kind() == reflect.Map:
 		return c.entries(w, t)

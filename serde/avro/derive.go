@@ -56,7 +56,7 @@ func (d *deriver) node(t reflect.Type, options map[string]string) (*schema.Node,
 			return d.collection(t, options)
 		}
 	}
-	if t == timeType || t == ratType || t == decimalType || hasLogicalOptions(options) {
+	if t == timeType || t == ratType || isDecimal(t) || hasLogicalOptions(options) {
 		return logicalNode(t, options)
 	}
 	if n, err := declaredSchema(t); n != nil || err != nil {
@@ -116,9 +116,9 @@ func logicalNode(t reflect.Type, options map[string]string) (*schema.Node, error
 	n := &schema.Node{Kind: schema.Long, Attributes: schema.Attributes{}}
 	logical := options["logical"]
 	switch {
-	case t == decimalType && !hasLogicalOptions(options):
+	case isDecimal(t) && !hasLogicalOptions(options):
 		return &schema.Node{Kind: schema.Bytes, Attributes: schema.Attributes{"logicalType": schema.BigDecimal, schema.OwnType: schema.OwnDecimal}}, nil
-	case t == ratType || t == decimalType:
+	case t == ratType || isDecimal(t):
 		precision, err1 := strconv.Atoi(options["precision"])
 		scale, err2 := strconv.Atoi(cmp.Or(options["scale"], "0"))
 		n.Kind = schema.Bytes
@@ -128,7 +128,7 @@ func logicalNode(t reflect.Type, options map[string]string) (*schema.Node, error
 		if err1 != nil || err2 != nil || n.Logical() == "" {
 			return nil, fmt.Errorf(`a %s is a decimal, and needs a tag such as avro:",precision=20,scale=2"`, t)
 		}
-		if t == decimalType {
+		if isDecimal(t) {
 			n.Attributes[schema.OwnType] = schema.OwnDecimal
 		}
 		return n, nil

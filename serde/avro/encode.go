@@ -100,9 +100,9 @@ func (c *encodeCompiler) bind(n *schema.Node, t reflect.Type) (encodeFunc, error
 		return c.branch(n, t)
 	case logicalGoType(n) == t:
 		return logicalEncoder(n), nil
-	case t == decimalType && (n.Logical() == "decimal" || n.IsBigDecimal()):
+	case isDecimal(t) && (n.Logical() == "decimal" || n.IsBigDecimal()):
 		return exactEncoder(n), nil
-	case t == timeType || t == ratType || t == decimalType || t == durationType && n.Logical() != "":
+	case t == timeType || t == ratType || isDecimal(t) || t == durationType && n.Logical() != "":
 		return nil, cannotWrite(n, t)
 	case n.Kind == schema.Record && t.Kind() == reflect.Struct:
 		return c.record(n, t)

@@ -88,7 +88,7 @@ type goField struct {
 // is left out.
 func fieldsOf(t reflect.Type) (fields []goField, partial bool, err error) {
 	marshals := reflect.PointerTo(t).Implements(reflect.TypeFor[encoding.TextMarshaler]())
-	if t == timeType || t == ratType || t == recordType ||
+	if t == timeType || t == ratType || t == recordType || isDecimal(t) ||
 		marshals && !slices.ContainsFunc(reflect.VisibleFields(t), reflect.StructField.IsExported) {
 		return nil, false, fmt.Errorf("the fields of Go type %s are private to its package", t)
 	}

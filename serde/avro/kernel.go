@@ -47,7 +47,7 @@ func newKernel(from *column.Type, want *schema.Node, t reflect.Type) kernel {
 		return fillFloats[float32]
 	case from.Kind == column.Float && kind == reflect.Float64:
 		return fillFloats[float64]
-	case from.Kind == column.String && t == decimalType:
+	case from.Kind == column.String && isDecimal(t):
 		return decimalKernel(t, func(digits []byte) (decimal.Decimal, error) { return decimal.Parse(datum.View(digits)) })
 	case from.Kind == column.Decimal && from.HasBytes():
 		return decimalKernel(t, func(unscaled []byte) (decimal.Decimal, error) { return decimal.FromBytes(unscaled, from.Scale) })
@@ -129,7 +129,7 @@ func fillIntegers[T integer](v *column.Vector, to targets) bool {
 func scaledKernel(scale int, t reflect.Type) kernel {
 	divisor := math.Pow10(scale)
 	switch {
-	case t == decimalType && scale <= decimal.MaxDigits:
+	case isDecimal(t) && scale <= decimal.MaxDigits:
 		return func(v *column.Vector, to targets) bool {
 			for i, n := range v.Ints {
 				*at[decimal.Decimal](to, i) = decimal.New(n, scale)
@@ -153,7 +153,7 @@ func scaledKernel(scale int, t reflect.Type) kernel {
 
 // decimalKernel reads decimals that are held as bytes.
 func decimalKernel(t reflect.Type, read func([]byte) (decimal.Decimal, error)) kernel {
-	exact := t == decimalType
+	exact := isDecimal(t)
 	if !exact && t.Kind() != reflect.Float64 {
 		return nil
 	}

@@ -53,7 +53,7 @@ func (open wanter) valueOf(t reflect.Type, n *schema.Node) *column.Type {
 	switch kind := t.Kind(); {
 	case kind == reflect.Pointer:
 		return open.typeOf(t.Elem(), n)
-	case t == decimalType || t == ratType:
+	case isDecimal(t) || t == ratType:
 		return &column.Type{Kind: column.Decimal}
 	case (t == timeType || t == durationType) && n != nil && logicalGoType(n) == t:
 		want, _ := tabular.FromAvro(n) // Only a record can fail.

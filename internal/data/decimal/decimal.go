@@ -1,5 +1,4 @@
-// Package decimal is the exact number that users know as sdk.Decimal. Its methods are public API,
-// and its functions are not.
+// Package decimal is the exact number behind sdk.Decimal.
 package decimal
 
 import (

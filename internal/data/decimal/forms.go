@@ -58,15 +58,6 @@ func Parse(text string) (Decimal, error) {
 // String returns the digits, with as many after the point as d's scale.
 func (d Decimal) String() string { return string(Append(nil, d)) }
 
-// MarshalText returns the same digits, so that encoding/json does not print an empty object.
-func (d Decimal) MarshalText() ([]byte, error) { return Append(nil, d), nil }
-
-// UnmarshalText reads them back.
-func (d *Decimal) UnmarshalText(text []byte) (err error) {
-	*d, err = Parse(string(text))
-	return err
-}
-
 // Append appends what String returns.
 func Append(dst []byte, d Decimal) []byte {
 	var room [MaxDigits + 2]byte
