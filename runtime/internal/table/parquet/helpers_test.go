@@ -8,6 +8,9 @@ import (
 	"os"
 	"os/exec"
 	"path/filepath"
+	"regexp"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/howdah/howdah/formats"
@@ -91,23 +94,47 @@ func must[T any](value T, err error) T {
 
 func load(path string) *memoryFile { return &memoryFile{data: must(os.ReadFile(path))} }
 
-// samples returns the files of apache/parquet-testing, if they lie beside the repository.
+// sharedSamples returns the files of apache/parquet-testing, if they lie beside the repository.
+func sharedSamples() []string {
+	return must(filepath.Glob("../../../../../shared/samples/parquet/*.parquet*"))
+}
+
 func samples(t testing.TB) []string {
-	paths := must(filepath.Glob("../../../../../shared/samples/parquet/*.parquet*"))
+	paths := sharedSamples()
 	if len(paths) == 0 {
 		t.Skip("there is no ../shared/samples/parquet")
 	}
 	return paths
 }
 
-// judge runs a script of testdata, which needs pyarrow, duckdb, polars and pyspark.
-func judge(t *testing.T, script string, args ...string) {
+func needJudges(t *testing.T) {
 	t.Helper()
 	if os.Getenv("HOWDAH_TEST_LONG") == "" {
 		t.Skip("runs other projects' readers and writers; set HOWDAH_TEST_LONG=1")
 	}
+}
+
+// judge runs a script of testdata, which needs pyarrow, duckdb, polars or pyspark.
+func judge(t *testing.T, script string, args ...string) {
+	t.Helper()
+	needJudges(t)
 	out, err := exec.CommandContext(t.Context(), "python3", append([]string{"-B", filepath.Join("testdata", script)}, args...)...).CombinedOutput()
 	if err != nil {
 		t.Fatalf("%s: %v\n%s", script, err, out)
+	}
+}
+
+// regexpReplace takes pairs of a pattern and its replacement.
+func regexpReplace(text string, pairs ...string) string {
+	for pair := range slices.Chunk(pairs, 2) {
+		text = regexp.MustCompile(pair[0]).ReplaceAllString(text, pair[1])
+	}
+	return text
+}
+
+func wantDamage(t *testing.T, err error, want string) {
+	t.Helper()
+	if damage, ok := errors.AsType[*formats.DataError](err); !ok || damage.Path != "t.parquet" || !strings.Contains(err.Error(), want) {
+		t.Errorf("got the error %v, want a DataError with %q", err, want)
 	}
 }

@@ -6,12 +6,14 @@ import (
 	"slices"
 	"testing"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/table"
 )
 
 // agreeWithPyarrow has pyarrow compare each file with the rows that we read from it.
 func agreeWithPyarrow(t *testing.T, paths []string) {
 	t.Helper()
+	needJudges(t)
 	var pairs []string
 	for dir := t.TempDir(); len(paths) > 0; paths = paths[1:] {
 		lines, err := load(paths[0]).lines(table.Request{})
@@ -33,6 +35,21 @@ func TestJudgeSamples(t *testing.T) {
 		_, differs := pyarrowDiffers[filepath.Base(path)]
 		return differs
 	}))
+}
+
+func TestJudgeFixtures(t *testing.T) { judge(t, "compare.py", fixtures()[0], "testdata/rows.json") }
+
+func TestJudgeOurWriter(t *testing.T) {
+	dir := t.TempDir()
+	judge(t, "make.py", dir, "large")
+	var pairs []string
+	for name, codec := range map[string]string{"snappy": "snappy", "zstd-int96": "zstd", "required": "gzip", "sparse": "lz4", "polars": "none"} {
+		file, path := load(filepath.Join(dir, name+".parquet")), filepath.Join(dir, "ours-"+name)
+		must(0, os.WriteFile(path+".json", []byte(must(file.lines(table.Request{}))), 0o600))
+		must(0, os.WriteFile(path, file.copy(formats.Settings{"parquet.compression": codec}).data, 0o600))
+		pairs = append(pairs, path, path+".json")
+	}
+	judge(t, "compare.py", pairs...)
 }
 
 func TestJudgeOtherWriters(t *testing.T) {
