@@ -55,15 +55,48 @@ func Splits(ctx context.Context, site *conf.Configuration, spec Spec, count bool
 //
 //	text           the line's bytes
 //	Avro           the datum in Avro's JSON encoding
+//	Parquet, ORC   the row as a plain JSON object
 //	SequenceFile   key, tab and value, each as Java's toString has it
 //	any other      key, tab and value, as in text output
 //
 // With a Program, that job's own formats and serializations are used too. If a file is damaged,
 // the records before the damage are written.
 func Print(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
+	return Selection{}.Print(ctx, site, spec, w)
+}
+
+// A Selection is the part of some files to print.
+type Selection struct {
+	// Columns, if any, are printed as a plain JSON object, also from Avro, CSV and JSON files.
+	Columns []string
+	// Limit, if above 0, is the most records to print.
+	Limit int64
+}
+
+// Print is the function [Print], for the selected part.
+func (s Selection) Print(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
 	return inspect(ctx, site, spec, func(ctx context.Context, source cat.Source, patterns []string) error {
+		source.Columns, source.Limit = s.Columns, max(0, s.Limit)
 		return cat.Print(ctx, source, patterns, w)
 	})
+}
+
+// RowSchema returns the Avro schema of a record with every column of the spec's Inputs, those of
+// name=value folders included. The types in CSV and JSON are guessed from the first rows.
+func RowSchema(ctx context.Context, site *conf.Configuration, spec Spec) (schema string, err error) {
+	err = inspect(ctx, site, spec, func(ctx context.Context, source cat.Source, patterns []string) error {
+		source.Surveyor.Query.NeedsRows, source.Surveyor.In.Wants.Key = true, false
+		files, err := source.Surveyor.SurveyEach(ctx, patterns, 0)
+		if err != nil {
+			return err
+		}
+		root, err := survey.RowSchema(ctx, files)
+		if err == nil {
+			schema = root.JSON()
+		}
+		return err
+	})
+	return schema, err
 }
 
 // inspect calls look while the job's formats are at hand. It checks no setting for output or for

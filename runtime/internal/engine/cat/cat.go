@@ -7,6 +7,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"slices"
 
 	"github.com/howdah/howdah/formats"
@@ -34,10 +35,14 @@ type Source struct {
 	Job      protocol.Job
 	// Plugin renders the classes that only the job knows. It is nil if the user named no job.
 	Plugin *boundary.Plugin
+	// Columns and Limit are those of a job.Selection.
+	Columns []string
+	Limit   int64
 }
 
 // Print writes each record of the files that the qualified patterns match, as job.Print describes.
 func Print(ctx context.Context, source Source, patterns []string, w io.Writer) error {
+	source.Surveyor.Query.NeedsRows = len(source.Columns) > 0
 	var files []survey.File
 	for _, pattern := range patterns {
 		listed, err := source.Surveyor.List(ctx, pattern)
@@ -46,10 +51,10 @@ func Print(ctx context.Context, source Source, patterns []string, w io.Writer) e
 		}
 		files = append(files, listed...)
 	}
-	p := printer{Source: source, out: w}
-	for i, file := range files {
+	p := printer{Source: source, out: w, left: cmp.Or(source.Limit, math.MaxInt64)}
+	for i := 0; i < len(files) && p.left > 0; i++ {
 		var err error
-		if files[i], err = source.Surveyor.Cut(ctx, file); err != nil {
+		if files[i], err = source.Surveyor.Cut(ctx, files[i]); err != nil {
 			return err
 		}
 		for _, split := range files[i].Splits {
@@ -66,15 +71,17 @@ func Print(ctx context.Context, source Source, patterns []string, w io.Writer) e
 type printer struct {
 	Source
 	out io.Writer
+	// left is how many more records may be printed.
+	left int64
 
-	// columns has one entry for each half of a record that is shown.
-	columns []*column
+	// halves has one entry for each half of a record that is shown.
+	halves  []*half
 	offsets []int64
 	lines   []byte
 }
 
-// A column holds the keys or the values of a batch.
-type column struct {
+// A half holds the keys or the values of a batch.
+type half struct {
 	isKey  bool
 	render renderer
 	// cells are cut from data. Growing it leaves the earlier ones in the old array, which is harmless.
@@ -88,6 +95,21 @@ type renderer func(ctx context.Context, cells [][]byte) appendCell
 type appendCell func(dst []byte, i int) ([]byte, error)
 
 func (p *printer) printSplit(ctx context.Context, split jobsplit.Split) error {
+	if p.left == 0 {
+		return nil
+	}
+	switch scan, err := p.Surveyor.Scan(ctx, split); {
+	case err != nil:
+		return err
+	case scan != nil:
+		return p.printScan(ctx, split, scan)
+	case len(p.Columns) > 0 && split.FileSize > 0:
+		return p.printDatums(ctx, split)
+	}
+	return p.printRecords(ctx, split)
+}
+
+func (p *printer) printRecords(ctx context.Context, split jobsplit.Split) error {
 	stock := split.Format
 	if slices.Contains(p.Job.InputFormats, split.Format) {
 		stock = ""
@@ -101,7 +123,7 @@ func (p *printer) printSplit(ctx context.Context, split jobsplit.Split) error {
 	defer reader.Close()
 	key, value := reader.Encodings()
 	// A class that cannot be printed is no fault in a file that has no records.
-	unprintable := p.chooseColumns(ctx, stock, key, value)
+	unprintable := p.chooseHalves(ctx, stock, key, value)
 	for {
 		readErr := p.readBatch(reader)
 		if len(p.offsets) > 0 && unprintable != nil {
@@ -119,8 +141,8 @@ func (p *printer) printSplit(ctx context.Context, split jobsplit.Split) error {
 	}
 }
 
-func (p *printer) chooseColumns(ctx context.Context, stock string, key, value serde.Encoding) error {
-	p.columns = p.columns[:0]
+func (p *printer) chooseHalves(ctx context.Context, stock string, key, value serde.Encoding) error {
+	p.halves = p.halves[:0]
 	for i, encoding := range []serde.Encoding{key, value} {
 		isKey := i == 0
 		if isKey && stock == catalog.Text || encoding.Class == writable.NullClass && stock != catalog.SequenceFile {
@@ -130,7 +152,7 @@ func (p *printer) chooseColumns(ctx context.Context, stock string, key, value se
 		if err != nil {
 			return err
 		}
-		p.columns = append(p.columns, &column{isKey: isKey, render: render})
+		p.halves = append(p.halves, &half{isKey: isKey, render: render})
 	}
 	return nil
 }
@@ -205,15 +227,18 @@ func (p *printer) renderInJob(ctx context.Context, encoding serde.Encoding, cell
 // readBatch replaces the batch. An error, io.EOF included, comes after the records that it read.
 func (p *printer) readBatch(reader formats.RecordReader) error {
 	p.offsets = p.offsets[:0]
-	for _, c := range p.columns {
+	for _, c := range p.halves {
 		c.data, c.cells = c.data[:0], c.cells[:0]
 	}
-	for size := 0; size < printBatchSize; {
+	for size := 0; size < printBatchSize; p.left-- {
+		if p.left == 0 {
+			return io.EOF
+		}
 		key, value, err := reader.NextKeyValue()
 		if err != nil {
 			return err
 		}
-		for _, c := range p.columns {
+		for _, c := range p.halves {
 			cell := value
 			if c.isKey {
 				cell = key
@@ -233,11 +258,11 @@ func (p *printer) writeBatch(ctx context.Context, path string, asJava bool) (err
 	if len(p.offsets) == 0 {
 		return nil
 	}
-	columns := make([]appendCell, len(p.columns))
-	for i, c := range p.columns {
+	columns := make([]appendCell, len(p.halves))
+	for i, c := range p.halves {
 		columns[i] = c.render(ctx, c.cells)
 	}
-	lines := p.lines[:0]
+	lines := p.lines
 	for i, offset := range p.offsets {
 		longer, lineErr := appendLine(lines, columns, i)
 		if lineErr != nil {
@@ -246,7 +271,7 @@ func (p *printer) writeBatch(ctx context.Context, path string, asJava bool) (err
 		}
 		lines = longer
 	}
-	p.lines = lines
+	p.lines = lines[:0]
 	if asJava {
 		lines = javatext.ToValidUTF8(lines)
 	}
