@@ -31,7 +31,7 @@ var (
 	AvroCodec            = output.text("avro.output.codec", "", "Overrides `--compress` for Avro files")
 	AvroDeflateLevel     = output.whole("avro.mapred.deflate.level", -1, -1, 9, "Their level of compression")
 	AvroBlock            = output.whole("avro.mapred.sync.interval", 64000, 32, 64<<20, "Bytes in their blocks before compression")
-	IdentityDropsKeys    = output.flag("howdah.identity.drop.keys", false, "The `identity` job writes only values", byDefault("true from text to text"))
+	IdentityDropsKeys    = output.flag("howdah.identity.drop.keys", false, "The `identity` job writes only values", byDefault("true from lines to text or a table"))
 )
 
 // HDFS.

@@ -9,6 +9,7 @@ import (
 	"slices"
 	"strconv"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
@@ -21,11 +22,20 @@ import (
 
 var null = serde.Encoding{Class: writable.NullClass}
 
+// WritesRows reports whether the output's format has columns, so that CSV and JSON are read as rows, not lines.
+func WritesRows(settings formats.Settings) bool {
+	return writesTable(settings) || setting.OutputFormat.Get(settings) == catalog.Avro
+}
+
+func writesTable(settings formats.Settings) bool {
+	return slices.Contains([]string{catalog.Parquet, catalog.CSV, catalog.JSON}, setting.OutputFormat.Get(settings))
+}
+
 // Configure fits the job to its input, of which there is one split for each pair of encodings. It
 // refuses classes that would have to be printed or sorted, and that the host cannot decode.
 func Configure(c *conf.Configuration, setup protocol.Setup, splits []protocol.Split, onlyLines bool) error {
 	toText := setup.TextOutputs[""]
-	dropKeys, err := setting.IdentityDropsKeys.Or(onlyLines && toText).Get(setup.Settings)
+	dropKeys, err := setting.IdentityDropsKeys.Or(onlyLines && (toText || writesTable(setup.Settings))).Get(setup.Settings)
 	if err != nil {
 		return err
 	}

@@ -110,6 +110,9 @@ func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
 	case input.Name == "":
 		format = cmp.Or(s.plan.InputFormat, format)
 	}
+	if s.plan.IsIdentity {
+		input.Rows.NeedsRows = identity.WritesRows(opened.Setup.Settings)
+	}
 	in := formats.Input{FS: s.plan.FS, Settings: opened.Setup.Settings, Wants: input.Wants}
 	return survey.Surveyor{Catalog: opened.Catalog, In: in, Query: table.Query{Rows: input.Rows}, Index: index, Format: format}
 }
