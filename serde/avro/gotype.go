@@ -4,6 +4,7 @@ import (
 	"encoding"
 	"fmt"
 	"math/big"
+	"net/url"
 	"reflect"
 	"slices"
 	"strings"
@@ -140,10 +141,16 @@ func parseTag(f reflect.StructField, tag string) (goField, error) {
 		switch key, value, _ := strings.Cut(strings.TrimSpace(option), "="); key {
 		case "alias":
 			field.aliases = append(field.aliases, value)
+		case "name": // It is escaped, for the names that the start of a tag cannot spell.
+			var err error
+			if field.name, err = url.PathUnescape(value); err != nil {
+				return field, err
+			}
+			field.tagged = true
 		case "order", "logical", "precision", "scale":
 			field.options[key] = value
 		default:
-			return field, fmt.Errorf("unknown option %q: want alias, order, logical, precision, scale or default", key)
+			return field, fmt.Errorf("unknown option %q: want name, alias, order, logical, precision, scale or default", key)
 		}
 	}
 	return field, nil

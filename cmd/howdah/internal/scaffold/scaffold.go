@@ -32,11 +32,19 @@ var (
 // module or package yet. The module uses the Howdah that this program was built from. After an
 // error, dir is as it was.
 func New(ctx context.Context, dir string) error {
+	return start(ctx, dir, wordCount())
+}
+
+func wordCount() map[string][]byte {
+	return map[string][]byte{"main.go": mainFile, "main_test.go": testFile}
+}
+
+func start(ctx context.Context, dir string, files map[string][]byte) error {
 	err := checkVacant(dir)
 	if err == nil {
 		var source gobuild.Source
 		if source, err = gobuild.FindSource(ctx); err == nil {
-			err = create(ctx, dir, source)
+			err = create(ctx, dir, source, files)
 		}
 	}
 	if err != nil {
@@ -61,11 +69,10 @@ func checkVacant(dir string) error {
 	return nil
 }
 
-func create(ctx context.Context, dir string, source gobuild.Source) (err error) {
+func create(ctx context.Context, dir string, source gobuild.Source, files map[string][]byte) (err error) {
 	if dir, err = filepath.Abs(dir); err != nil {
 		return err
 	}
-	files := map[string][]byte{"main.go": mainFile, "main_test.go": testFile}
 	if files["go.mod"], err = goMod(moduleName(filepath.Base(dir)), source); err != nil {
 		return err
 	}

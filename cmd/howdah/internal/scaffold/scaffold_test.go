@@ -41,7 +41,7 @@ func TestNewHarmsNothing(t *testing.T) {
 func TestAFailedDownloadLeavesNothing(t *testing.T) {
 	t.Setenv("GOPROXY", "off")
 	dir := t.TempDir()
-	err := create(t.Context(), dir+"/a/b", gobuild.Source{Dir: "../../../..", Version: "v0.0.1-missing"})
+	err := create(t.Context(), dir+"/a/b", gobuild.Source{Dir: "../../../..", Version: "v0.0.1-missing"}, wordCount())
 	if entries, _ := os.ReadDir(dir); err == nil || !strings.Contains(err.Error(), "v0.0.1-missing") || len(entries) != 0 {
 		t.Errorf("got %v, and the files %v", err, entries)
 	}

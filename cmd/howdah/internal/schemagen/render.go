@@ -45,9 +45,18 @@ func (f *file) render(packageName string, n *schema.Node) []byte {
 	for ; len(f.unions) > 0; f.unions = f.unions[1:] {
 		f.union(f.unions[0])
 	}
-	source := fmt.Appendf(nil, "%s\n\npackage %s\n\n", header, packageName)
+	return f.source(header+"\n\n", packageName)
+}
+
+func (f *file) source(top, packageName string) []byte {
+	source := fmt.Appendf(nil, "%spackage %s\n\n", top, packageName)
 	if len(f.imports) > 0 {
-		source = fmt.Appendf(source, "import (\n%s\n)\n\n", strings.Join(slices.Sorted(maps.Keys(f.imports)), "\n"))
+		// The SDK is the one import from outside the standard library, and so comes last.
+		standard := slices.DeleteFunc(slices.Sorted(maps.Keys(f.imports)), func(path string) bool { return path == sdkImport })
+		if f.imports[sdkImport] {
+			standard = append(standard, "", sdkImport)
+		}
+		source = fmt.Appendf(source, "import (\n%s\n)\n\n", strings.Join(standard, "\n"))
 	}
 	return append(source, f.body.Bytes()...)
 }

@@ -1,4 +1,4 @@
-// Package schemagen turns Avro schema files into Go types.
+// Package schemagen turns Avro schema files, and the rows of data files, into Go types.
 package schemagen
 
 import (
@@ -29,7 +29,8 @@ func CheckPackageName(name string) error {
 
 // Generate returns Go source by file name: one file for each named type in the given schema files,
 // and in the .avsc files anywhere under the given folders. The order of paths does not matter.
-func Generate(paths []string, packageName string) (files map[string][]byte, err error) {
+// Each table gets a file too.
+func Generate(paths []string, packageName string, tables ...Table) (files map[string][]byte, err error) {
 	if err := CheckPackageName(packageName); err != nil {
 		return nil, err
 	}
@@ -39,7 +40,7 @@ func Generate(paths []string, packageName string) (files map[string][]byte, err 
 	}
 	// A fixed that holds a decimal is a *big.Rat, and needs no type.
 	types = slices.DeleteFunc(types, func(t schema.Named) bool { return t.Logical() != "" })
-	if len(types) == 0 {
+	if len(types)+len(tables) == 0 {
 		return nil, fmt.Errorf("no record, enum or fixed is defined in %s", strings.Join(paths, ", "))
 	}
 	names := nameTypes(types)
@@ -50,6 +51,13 @@ func Generate(paths []string, packageName string) (files map[string][]byte, err 
 			return nil, fmt.Errorf("%s: the Go code for %s: %w", t.File, t.Node, err)
 		}
 		files[strings.ToLower(names.types[t.Name])+"_avro.go"] = source
+	}
+	for _, table := range tables {
+		f := newFile(names)
+		name := newStructs(f).table(table)
+		if files[strings.ToLower(name)+"_avro.go"], err = format.Source(f.source(header+"\n\n", packageName)); err != nil {
+			return nil, err
+		}
 	}
 	return files, nil
 }
