@@ -32,6 +32,9 @@ other's types, each record, enum and fixed gives a type. Each goes to a file NAM
 			if len(schemas) > 0 && !flags.Changed("output") || flags.Changed("output") && !flags.Changed("package") {
 				return wrongUsage("schema gen needs both -o DIR and --package NAME, unless it is to print the struct for a data file")
 			}
+			if !flags.Changed("package") {
+				packageName = "main"
+			}
 			if err := schemagen.CheckPackageName(packageName); err != nil {
 				return wrongUsage("--package: %w", err)
 			}
@@ -50,7 +53,7 @@ other's types, each record, enum and fixed gives a type. Each goes to a file NAM
 		},
 	}
 	gen.Flags().StringVarP(&dir, "output", "o", "", "write the Go files to `DIR`")
-	gen.Flags().StringVar(&packageName, "package", "main", "the Go package's `NAME`")
+	gen.Flags().StringVar(&packageName, "package", "", "the Go package's `NAME` (default: main, without -o)")
 	gen.Flags().StringVar(&format, "input-format", "", "read the data files as `FORMAT`, csv or json, whatever their names")
 	completeWords(gen, "input-format", "csv", "json")
 	command := &cobra.Command{
