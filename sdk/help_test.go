@@ -57,7 +57,7 @@ func TestUnfitTypesAreRefusedEarlyAndInGoTerms(t *testing.T) {
 func TestAMapIsAKeyWhereNothingSortsByIt(t *testing.T) {
 	type record = jobtest.Pair[map[string]int, int]
 	bySize := sdk.Ascending(func(m map[string]int) int { return len(m) })
-	in := jobtest.Records(record{map[string]int{"a": 1}, 1}, record{map[string]int{}, 0})
+	in := jobtest.Records(record{Key: map[string]int{"a": 1}, Value: 1}, record{Key: map[string]int{}, Value: 0})
 	equal(t, jobtest.Run(t, sdk.Collect(sdk.Identity[map[string]int, int]().SortKeys(bySize)), in).Output[0].Value, 0)
 	equal(t, jobtest.Run(t, sdk.MapOnly(sdk.Identity[map[string]int, int]()), in).Output[0].Value, 1)
 }
@@ -73,7 +73,7 @@ func TestAMissingFilePointsToTheFlag(t *testing.T) {
 func TestUnsignedKeysAndValues(t *testing.T) {
 	type id uint64
 	type record = jobtest.Pair[id, byte]
-	in := jobtest.Records(record{math.MaxUint64, 200}, record{1 << 63, 1}, record{7, 255}, record{1 << 63, 128})
+	in := jobtest.Records(record{Key: math.MaxUint64, Value: 200}, record{Key: 1 << 63, Value: 1}, record{Key: 7, Value: 255}, record{Key: 1 << 63, Value: 128})
 	sums := sdk.Collect(sdk.Identity[id, byte]().Merge(func(a, b byte) byte { return a + b }))
 	chain := sdk.Collect(sdk.Then(sums, func(task *sdk.Task[id, byte], key id, value byte) error {
 		task.Emit(key, value)

@@ -27,7 +27,8 @@ import (
 //
 // Last, it gives each task a process of its own, to find state that tasks share. Each such process
 // runs the calling test anew, as far as this call, and ends there without the test's clean-up. Use
-// [Run] in a test that must not be started several times.
+// [Run] in a test that must not be started several times. State that the test has built up before the
+// call, as by running the job, is in every process, and so goes unseen.
 func Check[K, V any](t testing.TB, job *sdk.Job[K, V], options ...Option) *Result[K, V] {
 	t.Helper()
 	b, err := newBench(job, t.TempDir(), options)
