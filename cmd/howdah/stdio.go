@@ -146,6 +146,8 @@ func (s spool) parts() (names []string, err error) {
 	return names, err
 }
 
+var containerName = regexp.MustCompile(`\.(avro|parquet|orc|csv)\b`)
+
 // isContainer reports whether a part file has a header or footer of its own.
 func isContainer(path string) bool {
 	head := make([]byte, len(magic.SequenceFile)+1)
@@ -153,7 +155,7 @@ func isContainer(path string) bool {
 		_, _ = file.Read(head)
 		_ = file.Close()
 	}
-	return magic.IsSequenceFile(string(head)) || slices.Contains([]string{".avro", ".parquet", ".orc"}, filepath.Ext(path)) ||
+	return magic.IsSequenceFile(string(head)) || containerName.MatchString(filepath.Base(path)) ||
 		strings.Contains(filepath.Base(path), ".csv.")
 }
 

@@ -22,12 +22,13 @@ var _ = program("scale", func() {
 	})).Uses(times))
 })
 
-// The job "filed" writes each line in a folder of that name.
+// The job "filed" writes each line to a named output.
 var _ = program("filed", func() {
+	lines := sdk.NewOutput[int64, string]("lines")
 	sdk.Serve(sdk.MapOnly(sdk.Map(func(task *sdk.Task[int64, string], offset int64, line string) error {
-		task.EmitTo(line, offset, line)
+		lines.Emit(task, offset, line)
 		return nil
-	})))
+	})).Uses(lines))
 })
 
 // The job "unfit" emits a type that no serialization accepts.
