@@ -5,8 +5,8 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/internal/data/column"
-	"github.com/howdah/howdah/internal/wire/columnar"
 	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/sdk/internal/engine"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
 	"github.com/howdah/howdah/serde/writable"
@@ -29,7 +29,7 @@ func (p *plan) rows(in input) (rows protocol.Rows) {
 	}):
 		// Only that serialization knows what the type's fields mean.
 	default:
-		rows.Want = columnar.Want(row)
+		rows.Want = engine.ColumnRules(serde.Encoding{}).WantedColumns(row)
 		rows.TakesColumns = rows.Want != nil && row.Kind() == reflect.Struct && !wants.Key
 		if rows.Want != nil || row == reflect.TypeFor[avro.Record]() {
 			_, err := p.factory(nil).Codec(serde.Type{Go: row, Encoding: serde.Encoding{Class: writable.TextClass}})

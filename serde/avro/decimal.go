@@ -14,7 +14,9 @@ import (
 )
 
 // isDecimal reports whether t is sdk.Decimal, or is defined as one.
-func isDecimal(t reflect.Type) bool { return t.Kind() == reflect.Struct && t.ConvertibleTo(decimalType) }
+func isDecimal(t reflect.Type) bool {
+	return t.Kind() == reflect.Struct && t.ConvertibleTo(decimalType)
+}
 
 // isExact reports whether n was derived from a Decimal, and so sorts and prints as a number.
 func isExact(n *schema.Node) bool {

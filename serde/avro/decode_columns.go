@@ -8,7 +8,7 @@ import (
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/data/avro/tabular"
 	"github.com/howdah/howdah/internal/data/column"
-	"github.com/howdah/howdah/internal/wire/columnar"
+	"github.com/howdah/howdah/internal/data/columnar"
 )
 
 // A columnDecoder fills structs a column at a time. The rules are those for datums: a kernel only
@@ -28,11 +28,8 @@ type columnDecoder struct {
 	faults map[int]error
 }
 
-func newColumnDecoder(text string, t reflect.Type) (columnar.Decoder, error) {
-	s, err := ParseSchema(text)
-	if err != nil {
-		return nil, err
-	}
+func (c *recordCodec) ColumnDecoder(t reflect.Type) (_ columnar.Decoder, err error) {
+	s := c.schema
 	d := &columnDecoder{root: s.root, size: t.Size(), columns: make([]columnar.Column, len(s.root.Fields))}
 	d.plan, err = remember(&s.columnPlans, planKey{s.root, t}, func() (recordPlan, error) {
 		want, err := declaredSchema(t)

@@ -7,14 +7,9 @@ import (
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/data/avro/tabular"
 	"github.com/howdah/howdah/internal/data/column"
-	"github.com/howdah/howdah/internal/wire/columnar"
 )
 
-func init() { columnar.Want, columnar.NewDecoder = wantedRow, newColumnDecoder }
-
-// wantedRow returns the columns that t reads, or nil if it is no struct. Whatever is wrong with t
-// is left for its decoder to report.
-func wantedRow(t reflect.Type) *column.Type {
+func (*recordCodec) WantedColumns(t reflect.Type) *column.Type {
 	if want := (wanter{}).typeOf(t, nil); want != nil && want.Kind == column.Struct {
 		return want
 	}

@@ -27,18 +27,15 @@ func Unsigned(n uint64) Decimal { return Decimal{low: n} }
 
 // Parts returns what [New] takes, and whether that is all of d.
 func Parts(d Decimal) (unscaled int64, scale int, short bool) {
-	return int64(d.low), d.scale, d.high == int64(d.low)>>63
+	return int64(d.low), d.scale, d.isShort()
 }
 
 // Add returns d + e, with the larger of their scales.
 func (d Decimal) Add(e Decimal) Decimal {
-	if d.scale != e.scale {
-		d, e = d.Round(max(d.scale, e.scale)), e.Round(max(d.scale, e.scale))
-	}
 	low, carry := bits.Add64(d.low, e.low, 0)
 	high := d.high + e.high + int64(carry)
-	if (d.high^high)&(e.high^high) < 0 {
-		overflow(d, "+", e)
+	if d.scale != e.scale || (d.high^high)&(e.high^high) < 0 {
+		return d.addUnlike(e)
 	}
 	return Decimal{low, high, d.scale}
 }
@@ -46,12 +43,30 @@ func (d Decimal) Add(e Decimal) Decimal {
 // Sub returns d - e, with the larger of their scales.
 func (d Decimal) Sub(e Decimal) Decimal { return d.Add(e.Neg()) }
 
+// addUnlike is Add for different scales, or for a sum that is too large.
+func (d Decimal) addUnlike(e Decimal) Decimal {
+	if d.scale > e.scale {
+		d, e = e, d
+	}
+	switch more := uint(e.scale - d.scale); {
+	case more == 0:
+		overflow(d, "+", e)
+	case more < uint(len(powers)) && d.isShort() && e.isShort():
+		high, low := bits.Mul64(d.low, powers[more])
+		low, carry := bits.Add64(low, e.low, 0)
+		return Decimal{low, int64(high-uint64(d.high)&powers[more]+carry) + e.high, e.scale}
+	}
+	return d.Round(e.scale).Add(e)
+}
+
+func (d Decimal) isShort() bool { return d.high == int64(d.low)>>63 }
+
 // Neg returns -d.
 func (d Decimal) Neg() Decimal {
 	low, borrow := bits.Sub64(0, d.low, 0)
 	high := -d.high - int64(borrow)
 	if d.high&high < 0 {
-		overflow(Decimal{}, "-", d)
+		panic(ErrTooLong)
 	}
 	return Decimal{low, high, d.scale}
 }
@@ -59,11 +74,15 @@ func (d Decimal) Neg() Decimal {
 // Mul returns d × e, with the sum of their scales.
 func (d Decimal) Mul(e Decimal) Decimal {
 	scale := d.scale + e.scale
-	if d.high == int64(d.low)>>63 && e.high == int64(e.low)>>63 && scale <= MaxDigits {
+	if d.isShort() && e.isShort() && scale <= MaxDigits {
 		high, low := bits.Mul64(d.low, e.low)
 		return Decimal{low, int64(high - uint64(d.high)&e.low - uint64(e.high)&d.low), scale}
 	}
-	unscaled := new(big.Int).Mul(d.big(), e.big())
+	return d.mulLong(e)
+}
+
+func (d Decimal) mulLong(e Decimal) Decimal {
+	unscaled, scale := new(big.Int).Mul(d.big(), e.big()), d.scale+e.scale
 	product, ok := fromBig(unscaled, scale)
 	// Zeros at the end, as in a column of scale 18, need not stand in the way.
 	for rest := new(big.Int); !ok && scale > 0; product, ok = fromBig(unscaled, scale) {
@@ -101,7 +120,7 @@ func (d Decimal) rescale(scale int) (Decimal, bool) {
 	switch {
 	case more == 0:
 		return d, true
-	case more < 0 || more >= len(powers) || scale > MaxDigits || d.high != int64(d.low)>>63:
+	case more < 0 || more >= len(powers) || scale > MaxDigits || !d.isShort():
 		return round(d.Rat(), scale)
 	}
 	high, low := bits.Mul64(d.low, powers[more])

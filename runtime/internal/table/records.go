@@ -12,7 +12,7 @@ import (
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/data/avro/tabular"
 	"github.com/howdah/howdah/internal/data/column"
-	"github.com/howdah/howdah/internal/wire/columnar"
+	"github.com/howdah/howdah/internal/data/columnar"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"

@@ -5,11 +5,18 @@ import (
 	"reflect"
 	"unsafe"
 
+	"github.com/howdah/howdah/internal/data/columnar"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
-	"github.com/howdah/howdah/internal/wire/columnar"
 	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/serde"
+	"github.com/howdah/howdah/serde/avro"
 )
+
+// ColumnRules returns Avro's rules for rows of the given encoding, which may be empty.
+func ColumnRules(encoding serde.Encoding) columnar.Rules {
+	return Must(avro.Serialization{}.Codec(serde.Type{Encoding: encoding})).(columnar.Rules)
+}
 
 // MapColumns passes each row of the current split to mapper, if the split comes as columns.
 func MapColumns[T, K, V any](r *Run, task T, mapper func(T, K, V) error) {
@@ -22,7 +29,7 @@ func MapColumns[T, K, V any](r *Run, task T, mapper func(T, K, V) error) {
 	cursor.Stage = channel.StageMap
 	for piece := r.nextPiece(); piece != nil; piece = r.nextPiece() {
 		if decoder == nil {
-			decoder = Must(columnar.NewDecoder(r.Split.Value.Schema, reflect.TypeFor[V]()))
+			decoder = Must(ColumnRules(r.Split.Value).ColumnDecoder(reflect.TypeFor[V]()))
 		}
 		count := decoder.Load(piece)
 		if count > cap(rows) {

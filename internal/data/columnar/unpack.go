@@ -67,10 +67,11 @@ type Decoder interface {
 	Decode(structs unsafe.Pointer) map[int]error
 }
 
-// Package avro, which has the rules for Go types, sets these. They are no part of its API.
-var (
-	// Want returns the columns that a struct reads, or nil for any other type.
-	Want func(reflect.Type) *column.Type
-	// NewDecoder returns the decoder of such a struct, for pieces of the given schema.
-	NewDecoder func(schema string, t reflect.Type) (Decoder, error)
-)
+// Rules is what Avro's codec for generic records can do besides, without that being part of its API.
+type Rules interface {
+	// WantedColumns returns the columns that t reads, or nil if it is no struct. Whatever is wrong
+	// with t is left for its decoder to report.
+	WantedColumns(t reflect.Type) *column.Type
+	// ColumnDecoder returns the decoder of such a struct, for pieces of the codec's schema.
+	ColumnDecoder(t reflect.Type) (Decoder, error)
+}
