@@ -47,7 +47,7 @@ func (f Format) Open(ctx context.Context, in formats.Input, split formats.Split)
 		return nil, err
 	}
 	r := &Records{scan: scan, row: scan.Type, asKey: in.Wants.Key && !in.Wants.Value}
-	if p.Want == nil {
+	if p.Want == nil && (p.timestamps != "exact" || !isCopiedToText(in.Settings)) {
 		r.row, r.cutsNanos = narrowed(scan.Type, p.timestamps == "nanos"), p.timestamps == "micros"
 	}
 	root := tabular.ToAvro(r.row)
@@ -64,6 +64,12 @@ func (noRecords) Encodings() (key, value serde.Encoding)       { return key, val
 func (noRecords) NextKeyValue() (key, value []byte, err error) { return nil, nil, io.EOF }
 func (noRecords) Offset() int64                                { return 0 }
 func (noRecords) Close() error                                 { return nil }
+
+// isCopiedToText reports whether the rows go straight to a format that holds any timestamp.
+func isCopiedToText(settings formats.Settings) bool {
+	isIdentity, _ := setting.IsIdentity.Get(settings) // Only the submitter sets it.
+	return isIdentity && slices.Contains([]string{"csv", "json"}, setting.OutputFormat.Get(settings))
+}
 
 // narrowed returns t with only timestamps that Avro has, since a whole row may be written anywhere.
 func narrowed(t *column.Type, toNanos bool) *column.Type {
@@ -135,7 +141,7 @@ func (r *Records) NextKeyValue() (key, value []byte, err error) {
 
 func (r *Records) unfit(err error) error {
 	if errors.Is(err, tabular.ErrTimestamp) {
-		err = fmt.Errorf("%w: set %s, or read it into a struct", err, setting.Timestamps)
+		err = fmt.Errorf("%w: set %s to nanos or micros, or read it into a struct", err, setting.Timestamps)
 	}
 	if r.Row() > 0 {
 		err = fmt.Errorf("row %d: %w", r.Row(), err)
