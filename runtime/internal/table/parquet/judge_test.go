@@ -52,6 +52,21 @@ func TestJudgeOurWriter(t *testing.T) {
 	judge(t, "compare.py", pairs...)
 }
 
+func TestJudgeSpark(t *testing.T) {
+	dir := t.TempDir()
+	judge(t, "spark.py", dir)
+	paths := must(filepath.Glob(filepath.Join(dir, "*/*.parquet")))
+	for _, path := range paths {
+		want := string(must(os.ReadFile(filepath.Dir(path) + ".json")))
+		if got, err := load(path).lines(table.Request{}); err != nil || got != want {
+			t.Errorf("%s: got %.1000s, %v; want %.1000s", path, got, err, want)
+		}
+	}
+	if len(paths) != 4 {
+		t.Errorf("Spark wrote %v", paths)
+	}
+}
+
 func TestJudgeOtherWriters(t *testing.T) {
 	dir := t.TempDir()
 	judge(t, "make.py", dir, "large")
