@@ -4,12 +4,15 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"io"
 	"io/fs"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/magic"
+	"github.com/howdah/howdah/internal/warn"
 )
 
 const (
@@ -24,8 +27,12 @@ const (
 // longest leading part of it that exists as written is taken as written. A folder stands for the
 // files in it. Names that start with _ or . are hidden, unless the pattern is just that path.
 //
-// A subfolder is entered if mapreduce.input.fileinputformat.input.dir.recursive is true, skipped if
-// mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs is, and otherwise an error.
+// So is an upload in progress, whose name ends in ._COPYING_, with a warning. A MapFile's folder
+// stands for its data file.
+//
+// A subfolder is entered if mapreduce.input.fileinputformat.input.dir.recursive is true, and skipped
+// if mapreduce.input.fileinputformat.input.dir.nonrecursive.ignore.subdirs is. Otherwise it is an
+// error, unless it is a MapFile or one of Hive's partitions, called NAME=VALUE.
 // A missing path and a pattern without a match are errors that match [fs.ErrNotExist].
 func List(ctx context.Context, files FileSystem, settings Settings, patterns []string) ([]FileInfo, error) {
 	l := lister{files: files}
@@ -79,11 +86,26 @@ func (l *lister) match(ctx context.Context, pattern string) ([]FileInfo, error) 
 	if len(matches) == 0 {
 		return nil, missingError(fmt.Sprintf("input pattern %s matches no files", pattern))
 	}
-	matches = slices.DeleteFunc(matches, isHidden)
-	if len(matches) == 0 {
+	if !slices.ContainsFunc(matches, func(file FileInfo) bool { return !isHidden(file) }) {
 		return nil, missingError(fmt.Sprintf("input pattern %s matches only hidden files, whose names start with _ or .", pattern))
 	}
-	return matches, nil
+	return visible(ctx, matches), nil
+}
+
+// uploadSuffix ends a file's name until "hdfs dfs -put" has written all of it.
+const uploadSuffix = "._COPYING_"
+
+func visible(ctx context.Context, files []FileInfo) (shown []FileInfo) {
+	for _, file := range files {
+		switch {
+		case isHidden(file):
+		case strings.HasSuffix(file.Path, uploadSuffix):
+			warn.Printf(ctx, "passed over %s, which is still being uploaded", file.Path)
+		default:
+			shown = append(shown, file)
+		}
+	}
+	return shown
 }
 
 func isHidden(file FileInfo) bool {
@@ -106,9 +128,6 @@ func (l *lister) add(ctx context.Context, file FileInfo, root string, depth int)
 		return nil
 	case depth > 0 && !l.recursive && l.ignoreSubdirs:
 		return nil
-	case depth > 0 && !l.recursive:
-		return fmt.Errorf("input folder %s holds the folder %s: set %s=true to read it, or %s=true to skip it",
-			root, path.Base(file.Path), setting.Recursive.Key, setting.IgnoreSubdirs.Key)
 	case depth > maxFolderDepth:
 		return fmt.Errorf("input folder %s is over %d folders deep: look for a loop of symbolic links", root, maxFolderDepth)
 	}
@@ -119,13 +138,35 @@ func (l *lister) add(ctx context.Context, file FileInfo, root string, depth int)
 	if err != nil {
 		return err
 	}
+	children = visible(ctx, children)
+	switch isMapFile, err := l.isMapFile(ctx, children); {
+	case err != nil:
+		return err
+	case isMapFile:
+		children = slices.DeleteFunc(children, func(child FileInfo) bool { return path.Base(child.Path) != "data" })
+	case depth > 0 && !l.recursive && strings.IndexByte(path.Base(file.Path), '=') < 1:
+		return fmt.Errorf("input folder %s holds the folder %s: add --recursive to read it, or -D %s=true to skip it",
+			root, strings.TrimPrefix(file.Path, strings.TrimSuffix(root, "/")+"/"), setting.IgnoreSubdirs)
+	}
 	for _, child := range children {
-		if isHidden(child) {
-			continue
-		}
 		if err := l.add(ctx, child, root, depth+1); err != nil {
 			return err
 		}
 	}
 	return nil
+}
+
+// isMapFile recognises the children of a MapFile's or BloomMapFile's folder.
+func (l *lister) isMapFile(ctx context.Context, children []FileInfo) (bool, error) {
+	hasName := func(child FileInfo, name string) bool { return !child.IsDir && path.Base(child.Path) == name }
+	if !slices.EqualFunc(children, []string{"data", "index"}, hasName) && !slices.EqualFunc(children, []string{"bloom", "data", "index"}, hasName) {
+		return false, nil
+	}
+	index, err := l.files.Open(ctx, children[len(children)-1].Path, 0)
+	if err != nil {
+		return false, err
+	}
+	defer index.Close()
+	head, err := io.ReadAll(io.LimitReader(index, magic.HeadSize))
+	return magic.IsSequenceFile(string(head)), err
 }

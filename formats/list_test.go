@@ -13,6 +13,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/internal/formattest"
+	"github.com/howdah/howdah/internal/warn"
 )
 
 const (
@@ -92,6 +93,31 @@ func TestListSubfolders(t *testing.T) {
 	}
 }
 
+func TestListKnowsHadoopsFolders(t *testing.T) {
+	index := []byte("SEQ\x06")
+	files := formattest.Files{
+		"/hive/y=1/d=/p": nil, "/hive/y=2/d=a%2Fb/p": nil, "/hive/y=2/d=a%2Fb/q._COPYING_": nil, "/mixed/y=1/=/p": nil,
+		"/maps/_SUCCESS": nil, "/maps/p0/data": nil, "/maps/p0/index": index, "/maps/p0/.data.crc": nil,
+		"/maps/p1/bloom": nil, "/maps/p1/data": nil, "/maps/p1/index": index, "/book/data": nil, "/book/index": []byte("a, 1\n"),
+	}
+	var log strings.Builder
+	for pattern, want := range map[string]string{
+		"/hive": "/hive/y=1/d=/p /hive/y=2/d=a%2Fb/p", "/hive/*2/*/*": "/hive/y=2/d=a%2Fb/p",
+		"/hive/y=2/d=a%2Fb/q._COPYING_": "/hive/y=2/d=a%2Fb/q._COPYING_",
+		"/maps":                         "/maps/p0/data /maps/p1/data", "/maps/p0": "/maps/p0/data", "/book": "/book/data /book/index",
+	} {
+		if got, err := list(warn.To(t.Context(), &log), files, nil, pattern); err != nil || got != want {
+			t.Errorf("%s: got %q, %v, want %q", pattern, got, err, want)
+		}
+	}
+	if strings.Count(log.String(), "q._COPYING_") != 2 {
+		t.Errorf("warned %q", log.String())
+	}
+	if _, err := list(t.Context(), files, nil, "/mixed"); err == nil || !strings.Contains(err.Error(), "the folder y=1/=:") {
+		t.Errorf("a folder that is no partition: %v", err)
+	}
+}
+
 func TestListErrors(t *testing.T) {
 	for _, c := range []struct {
 		pattern, want string
@@ -101,7 +127,7 @@ func TestListErrors(t *testing.T) {
 		{"/none/*", "input pattern /none/* matches no files", true},
 		{"/top/*", "matches no files", true},
 		{"/out/_*", "only hidden files", true},
-		{"/deep", "holds the folder b: set " + recursive, false},
+		{"/deep", "holds the folder b: add --recursive", false},
 		{"/out/[a", "malformed", false},
 		{`/out/a\`, "backslash", false},
 		{"/out/{a", "never closed", false},

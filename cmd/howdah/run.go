@@ -14,6 +14,7 @@ import (
 )
 
 type runFlags struct {
+	reading                                 readingFlags
 	spec                                    job.Spec
 	reducers                                int
 	namedInputs, params                     []string
@@ -66,11 +67,12 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.StringArrayVar(&f.namedInputs, "named-input", nil, "give one of the job's named inputs, as `NAME=PATH`; may be repeated")
 	flags.StringVar(&spec.JobName, "job-name", "", "pick the job of this `NAME` from a binary that serves several")
 	flags.StringVar(&spec.InputFormat, "input-format", "", inputFormatUsage)
+	f.reading.register(command)
 	flags.StringVar(&spec.OutputFormat, "output-format", "", "write the output as `FORMAT`: text, parquet, csv, json, avro, sequencefile or one of the job's own")
 	flags.StringVar(&spec.Compress, "compress", "", "compress the output with `CODEC`: gzip, deflate, bzip2, snappy, lz4, zstd or none")
 	flags.StringArrayVar(&spec.Files, "file", nil, "give each task the side file `PATH[#NAME]`; may be repeated")
 	flags.StringArrayVar(&spec.Archives, "archive", nil, "give each task the archive `PATH[#NAME]`, unpacked; may be repeated")
-	flags.BoolVar(&f.overwrite, "overwrite", false, "replace the output folder once the job has succeeded")
+	flags.BoolVar(&f.overwrite, "overwrite", false, "replace the output folder once the job has succeeded; files that no job wrote are kept beside it")
 	flags.BoolVar(&f.replace, "replace-folders", false, "replace only those folders of the output that the job writes in")
 	flags.Int64Var(&spec.SkipBadRecords, "skip-bad-records", 0, "skip up to `N` records on which the mapper fails, and save them in _bad_records")
 	flags.Int64Var(&spec.Sample, "sample", 0, "try the job on the first `N` records of each input path")
@@ -136,6 +138,7 @@ func (f *runFlags) run(command *cobra.Command, g *globals, args []string) (job.R
 	if err != nil {
 		return job.Result{State: job.Failed}, err
 	}
+	f.reading.apply(overrides)
 	f.spec.Settings, f.spec.Log, f.spec.Progress = overrides, g.terminal, g.terminal.showProgress
 	ctx, output := command.Context(), f.spec.Output
 	var stdio spool

@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"io"
-	"math"
 	"slices"
 
 	"github.com/howdah/howdah/formats"
@@ -38,7 +37,7 @@ func Splits(ctx context.Context, site *conf.Configuration, spec Spec, count bool
 			for _, split := range file.Splits {
 				info := SplitInfo{Split: split.Split}
 				if count {
-					if info.Records, err = source.Surveyor.Count(ctx, split, math.MaxInt64); err != nil {
+					if info.Records, err = source.Surveyor.Count(ctx, split); err != nil {
 						return err
 					}
 				}

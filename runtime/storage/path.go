@@ -4,17 +4,17 @@ import (
 	"errors"
 	"fmt"
 	pathpkg "path"
-	"path/filepath"
 	"regexp"
 	"strings"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
-	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
-// A name such as "12:30.log" or "a:b" has no scheme; one follows only where a slash does.
-var schemePattern = regexp.MustCompile(`^(?i:([a-z][a-z0-9+.-]*):/|(file|hdfs):)`)
+// A name such as "12:30.log" or "a:b" has no scheme; an unknown one follows only where a slash does.
+var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+.-]*:/|(` + strings.Join(scheme.Names(), "|") + `):)`)
 
 // Qualify turns a path as a user types it into the form that a [FileSystem] takes.
 //
@@ -26,102 +26,98 @@ func Qualify(path string, settings formats.Settings) (string, error) {
 	if path == "" {
 		return "", errors.New("a path is empty")
 	}
-	place, err := parse(path)
+	given, err := parse(path)
+	if err == nil {
+		given, err = given.onDefault(setting.DefaultFS.Get(settings))
+	}
 	if err != nil {
 		return "", fmt.Errorf("path %q: %w", path, err)
 	}
-	address := setting.DefaultFS.Get(settings)
-	base, err := parseDefault(address)
-	// Paths are compared as text, so the default file system gets one spelling.
-	if place.scheme == "" || place.scheme == "hdfs" && (place.authority == "" || hdfs.SameAuthority(place.authority, base.authority)) {
+	if !pathpkg.IsAbs(given.path) {
+		dir, err := given.scheme.WorkingDir(settings)
 		if err != nil {
-			return "", fmt.Errorf("path %q is on fs.defaultFS, which is %q: %w", path, address, err)
+			return "", fmt.Errorf("path %q is relative: %w", path, err)
 		}
-		if place.scheme == "hdfs" && base.scheme != "hdfs" {
-			return "", fmt.Errorf("path %q names no NameNode, and fs.defaultFS is %q: write hdfs://HOST:PORT/PATH, or set HADOOP_CONF_DIR", path, address)
-		}
-		place.scheme, place.authority = base.scheme, base.authority
+		given.path = dir + "/" + given.path
 	}
-	if place.scheme == "file" {
-		return filepath.Abs(place.path)
+	if given.name == store.LocalScheme {
+		return pathpkg.Clean(given.path), nil
 	}
-	if !pathpkg.IsAbs(place.path) {
-		home, err := hdfs.Home(settings)
-		if err != nil {
-			return "", fmt.Errorf("path %q is in your HDFS home: %w", path, err)
-		}
-		place.path = home + "/" + place.path
-	}
-	return hdfs.Scheme + place.authority + pathpkg.Clean(place.path), nil
+	return given.name + "://" + given.authority + pathpkg.Clean(given.path), nil
 }
 
-type location struct{ scheme, authority, path string }
+// A location is a path in its parts. The name is the scheme's, and empty if the path has none.
+type location struct {
+	name, authority, path string
+	scheme                scheme.Scheme
+}
 
-func parse(text string) (location, error) {
+// onDefault takes from fs.defaultFS what l leaves out. Paths are compared as text, so the default
+// file system also gets one spelling.
+func (l location) onDefault(address string) (location, error) {
+	base, err := parseDefault(address)
+	switch {
+	case l.name == store.LocalScheme:
+		return l, nil
+	case l.authority != "" && (l.name != base.name || !l.scheme.SameAuthority(l.authority, base.authority)):
+		return l, nil
+	case err != nil:
+		return l, fmt.Errorf("it is on fs.defaultFS, which is %q: %w", address, err)
+	case l.name != "" && l.name != base.name:
+		return l, fmt.Errorf("it names no %s, and fs.defaultFS is %q: write %s://HOST:PORT/PATH, or set HADOOP_CONF_DIR", l.scheme.Server, address, l.name)
+	}
+	base.path = l.path
+	return base, nil
+}
+
+func parse(text string) (l location, err error) {
 	if strings.ContainsRune(text, 0) {
 		return location{}, errors.New("it holds a NUL byte")
 	}
 	if !schemePattern.MatchString(text) {
 		return location{path: text}, nil
 	}
-	scheme, rest, _ := strings.Cut(text, ":")
-	place := location{scheme: strings.ToLower(scheme), path: rest}
+	name, rest, _ := strings.Cut(text, ":")
+	l.name, l.path = strings.ToLower(name), rest
 	if after, found := strings.CutPrefix(rest, "//"); found {
-		place.authority, rest, _ = strings.Cut(after, "/")
-		place.path = "/" + rest
+		l.authority, rest, _ = strings.Cut(after, "/")
+		l.path = "/" + rest
 	}
-	switch {
-	case place.scheme != "file" && place.scheme != "hdfs":
-		return location{}, fmt.Errorf("the %s file system is not supported, only file and hdfs", place.scheme)
-	case !pathpkg.IsAbs(place.path):
-		return location{}, fmt.Errorf("an absolute path must follow %q", scheme+":")
-	case place.scheme == "file" && place.authority != "" && place.authority != "localhost":
-		return location{}, fmt.Errorf("%q stands where a host would: write file:/// and an absolute path", place.authority)
-	}
-	return place, nil
-}
-
-func parseDefault(setting string) (location, error) {
-	place, err := parse(setting)
+	l.scheme, err = scheme.Named(l.name)
 	switch {
 	case err != nil:
 		return location{}, err
-	case setting == "local": // This and a bare HOST:PORT are old forms that Hadoop still takes.
-		return location{scheme: "file"}, nil
-	case place.scheme == "" && !strings.Contains(setting, "/"):
-		return location{scheme: "hdfs", authority: setting}, nil
-	case place.scheme == "" || place.scheme == "hdfs" && place.authority == "":
+	case !pathpkg.IsAbs(l.path):
+		return location{}, fmt.Errorf("an absolute path must follow %q", name+":")
+	case l.name == store.LocalScheme && l.authority != "" && l.authority != "localhost":
+		return location{}, fmt.Errorf("%q stands where a host would: write file:/// and an absolute path", l.authority)
+	}
+	return l, nil
+}
+
+func parseDefault(address string) (location, error) {
+	l, err := parse(address)
+	switch {
+	case err != nil:
+		return location{}, err
+	case address == "local": // This and a bare HOST:PORT are old forms that Hadoop still takes.
+		return parse("file:///")
+	case l.name == "" && !strings.Contains(address, "/"):
+		return parse("hdfs://" + address)
+	case l.name == "" || l.name != store.LocalScheme && l.authority == "":
 		return location{}, errors.New("want file:/// or hdfs://HOST:PORT")
 	}
-	return place, nil
+	return l, nil
 }
 
 // IsLocal reports whether a qualified path is on this machine's file system.
-func IsLocal(path string) bool { return !strings.HasPrefix(path, hdfs.Scheme) }
-
-// splitRoot cuts a qualified path after its "hdfs://authority", if it has one.
-func splitRoot(path string) (root, rest string) {
-	if IsLocal(path) {
-		return "", path
-	}
-	authority, rest := hdfs.Split(path)
-	return hdfs.Scheme + authority, rest
-}
+func IsLocal(path string) bool { return store.IsLocal(path) }
 
 // Dir returns the parent of a qualified path. A root is its own parent.
-func Dir(path string) string {
-	root, rest := splitRoot(path)
-	return root + pathpkg.Dir(rest)
-}
+func Dir(path string) string { return store.Dir(path) }
 
 // Base returns the last name in a qualified path, or "/" for a root.
-func Base(path string) string {
-	_, rest := splitRoot(path)
-	return pathpkg.Base(rest)
-}
+func Base(path string) string { return store.Base(path) }
 
 // Join appends names to a qualified path and cleans the result.
-func Join(dir string, names ...string) string {
-	root, rest := splitRoot(dir)
-	return root + pathpkg.Join(rest, pathpkg.Join(names...))
-}
+func Join(dir string, names ...string) string { return store.Join(dir, names...) }

@@ -2,86 +2,116 @@ package storage
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"io"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
 // Storage is the [FileSystem] of every qualified path, local or on any HDFS. It logs in and
 // connects when an HDFS path is first used, so local work pays for neither.
 type Storage struct {
-	hdfs *hdfs.FileSystem
+	byScheme map[string]store.FileSystem
 }
 
 var _ FileSystem = (*Storage)(nil)
 
 // New returns a Storage that finds and logs in to HDFS as settings say. The caller must close it.
 func New(settings formats.Settings) (*Storage, error) {
-	return &Storage{hdfs: hdfs.New(settings)}, nil
+	s := &Storage{byScheme: map[string]store.FileSystem{}}
+	for _, name := range scheme.Names() {
+		known, err := scheme.Named(name)
+		if err != nil {
+			return nil, err
+		}
+		s.byScheme[name] = known.Open(settings)
+	}
+	return s, nil
 }
 
 // Close ends all connections. HDFS files that are still open fail from then on.
-func (s *Storage) Close() error { return s.hdfs.Close() }
-
-func (s *Storage) of(path string) FileSystem {
-	if IsLocal(path) {
-		return Local{}
+func (s *Storage) Close() (err error) {
+	for _, files := range s.byScheme {
+		if connected, ok := files.(io.Closer); ok {
+			err = errors.Join(err, connected.Close())
+		}
 	}
-	return s.hdfs
+	return err
+}
+
+// ask puts a question to the file system of a path.
+func ask[T any](s *Storage, path string, question func(store.FileSystem) (T, error)) (answer T, err error) {
+	err = s.do(path, func(files store.FileSystem) (err error) {
+		answer, err = question(files)
+		return err
+	})
+	return answer, err
+}
+
+func (s *Storage) do(path string, operation func(store.FileSystem) error) error {
+	if store.IsLocal(path) {
+		return operation(store.Local{}) // Even a zero Storage has this.
+	}
+	name := store.SchemeOf(path)
+	if _, err := scheme.Named(name); err != nil {
+		return fmt.Errorf("%s: %w", path, err)
+	}
+	return operation(s.byScheme[name])
 }
 
 // Stat describes a file or folder, following symbolic links.
 func (s *Storage) Stat(ctx context.Context, path string) (formats.FileInfo, error) {
-	return s.of(path).Stat(ctx, path)
+	return ask(s, path, func(files store.FileSystem) (formats.FileInfo, error) { return files.Stat(ctx, path) })
 }
 
 // List describes a folder's children, sorted by name.
 func (s *Storage) List(ctx context.Context, dir string) ([]formats.FileInfo, error) {
-	return s.of(dir).List(ctx, dir)
+	return ask(s, dir, func(files store.FileSystem) ([]formats.FileInfo, error) { return files.List(ctx, dir) })
 }
 
 // Blocks says where a file is stored, in order of offset. A local file has no blocks.
 func (s *Storage) Blocks(ctx context.Context, file formats.FileInfo) ([]formats.Block, error) {
-	return s.of(file.Path).Blocks(ctx, file)
+	return ask(s, file.Path, func(files store.FileSystem) ([]formats.Block, error) { return files.Blocks(ctx, file) })
 }
 
 // Open reads a file from offset to its end. On HDFS, ctx governs the reads too.
 func (s *Storage) Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {
-	return s.of(path).Open(ctx, path, offset)
+	return ask(s, path, func(files store.FileSystem) (io.ReadCloser, error) { return files.Open(ctx, path, offset) })
 }
 
 // OpenFile opens a file, which was listed with the given size, for reads at any offset.
 func (s *Storage) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
-	return formats.OpenFile(ctx, s.of(path), path, size)
+	return ask(s, path, func(files store.FileSystem) (formats.File, error) { return formats.OpenFile(ctx, files, path, size) })
 }
 
 // Create makes a file and any missing parents, and fails if the file exists. On HDFS, ctx governs
 // the writes and Close too.
 func (s *Storage) Create(ctx context.Context, path string) (io.WriteCloser, error) {
-	return s.of(path).Create(ctx, path)
+	return ask(s, path, func(files store.FileSystem) (io.WriteCloser, error) { return files.Create(ctx, path) })
 }
 
 // MkdirAll makes a folder and any missing parents.
 func (s *Storage) MkdirAll(ctx context.Context, path string) error {
-	return s.of(path).MkdirAll(ctx, path)
+	return s.do(path, func(files store.FileSystem) error { return files.MkdirAll(ctx, path) })
 }
 
 // Rename moves from to exactly the name to, which must be on the same file system.
 func (s *Storage) Rename(ctx context.Context, from, to string) error {
-	if IsLocal(from) != IsLocal(to) {
+	if store.SchemeOf(from) != store.SchemeOf(to) {
 		return fmt.Errorf("rename %s to %s: they are on different file systems", from, to)
 	}
-	return s.of(from).Rename(ctx, from, to)
+	return s.do(from, func(files store.FileSystem) error { return files.Rename(ctx, from, to) })
 }
 
 // Remove deletes a file or an empty folder.
 func (s *Storage) Remove(ctx context.Context, path string) error {
-	return s.of(path).Remove(ctx, path)
+	return s.do(path, func(files store.FileSystem) error { return files.Remove(ctx, path) })
 }
 
 // RemoveAll deletes a file or a whole tree. A missing path is no error.
 func (s *Storage) RemoveAll(ctx context.Context, path string) error {
-	return s.of(path).RemoveAll(ctx, path)
+	return s.do(path, func(files store.FileSystem) error { return files.RemoveAll(ctx, path) })
 }

@@ -62,3 +62,21 @@ func FuzzParse(f *testing.F) {
 		}
 	})
 }
+
+func TestNamesThatOtherWritersGive(t *testing.T) {
+	const place = `{"type":"record","name":"","fields":[
+		{"name":"from","type":{"type":"record","name":"point","namespace":".geo","fields":[]}},
+		{"name":"to","type":".geo.point"},
+		{"name":"more","type":{"type":"record","name":"","fields":[{"name":"via","type":".geo.point"}]}}]}`
+	text := place
+	for range 2 { // What is written back must be read too.
+		n, err := Parse(text)
+		if err != nil {
+			t.Fatalf("%s: %v", text, err)
+		}
+		if from := n.Fields[0].Type; from.Name != ".geo.point" || n.Fields[1].Type != from || n.Fields[2].Type.Fields[0].Type != from {
+			t.Errorf("got %s", n.JSON())
+		}
+		text = n.JSON()
+	}
+}

@@ -43,17 +43,13 @@ type Source struct {
 // Print writes each record of the files that the qualified patterns match, as job.Print describes.
 func Print(ctx context.Context, source Source, patterns []string, w io.Writer) error {
 	source.Surveyor.Query.NeedsRows = len(source.Columns) > 0
-	var files []survey.File
-	for _, pattern := range patterns {
-		listed, err := source.Surveyor.List(ctx, pattern)
-		if err != nil {
-			return err
-		}
-		files = append(files, listed...)
+	listings, err := source.Surveyor.List(ctx, patterns)
+	if err != nil {
+		return err
 	}
+	files := slices.Concat(listings...)
 	p := printer{Source: source, out: w, left: cmp.Or(source.Limit, math.MaxInt64)}
 	for i := 0; i < len(files) && p.left > 0; i++ {
-		var err error
 		if files[i], err = source.Surveyor.Cut(ctx, files[i]); err != nil {
 			return err
 		}
@@ -97,6 +93,11 @@ type appendCell func(dst []byte, i int) ([]byte, error)
 func (p *printer) printSplit(ctx context.Context, split jobsplit.Split) error {
 	if p.left == 0 {
 		return nil
+	}
+	if split.SkipIfDamaged {
+		if records, err := p.Surveyor.Count(ctx, split); records == 0 || err != nil {
+			return err
+		}
 	}
 	switch scan, err := p.Surveyor.Scan(ctx, split); {
 	case err != nil:

@@ -18,8 +18,8 @@ const magicSize = 4
 // Resolve returns the name of the format to read a file with, where the job or its user asked for
 // wanted. It looks at the file's first bytes, after decompression, so that no container is ever read as lines.
 func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file formats.FileInfo, wanted string) (string, error) {
-	stockLines := slices.Contains([]string{Text, KeyValue, CSV, JSON}, wanted) && c.isStock(wanted)
-	if wanted != Auto && !stockLines {
+	stockText := slices.Contains([]string{Text, KeyValue, CSV, JSON}, wanted) && c.isStock(wanted)
+	if wanted != Auto && !stockText {
 		return wanted, nil
 	}
 	r, err := content.Open(ctx, fs, file.Path, file.Size)
@@ -46,6 +46,11 @@ func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file format
 		return "", fmt.Errorf("%s is no text file, so the input format %s cannot read it; use --input-format %s", file.Path, wanted, container)
 	}
 	return container, nil
+}
+
+// IsStockLines reports whether an input format is one of the host's own that give a file's lines.
+func (c Catalog) IsStockLines(name string) bool {
+	return (name == Text || name == KeyValue) && c.isStock(name)
 }
 
 // findColumnar recognises Hive's other formats, whose files often have no suffix. A line can start

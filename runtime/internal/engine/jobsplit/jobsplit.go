@@ -4,7 +4,7 @@
 // job.split, so the records there are our own:
 //
 //	job.split:         "SPL" i32(1) { i32(size) map }...
-//	map:               vint(count) { vint(input) Text(format) Text(path) vlong(start, length, file size, limit, folders) Text(extra) }...
+//	map:               vint(count) { vint(input) Text(format) Text(path) vlong(start, length, file size, limit, folders, skip) Text(extra) }...
 //	job.splitmetainfo: "META-SPL" vint(1) vint(count) { vint(hosts) Text(host)... vlong(offset, length) }...
 package jobsplit
 
@@ -27,6 +27,8 @@ type Split struct {
 	Format string
 	// Limit is the most records to read, or 0 for all.
 	Limit int64
+	// SkipIfDamaged marks a whole file that gives no records, and no error, if any of it is damaged.
+	SkipIfDamaged bool
 	// Folders is how many of the folders above the file give a whole row their partition columns.
 	Folders int
 }
@@ -74,7 +76,11 @@ func encodeSplits(splits []Split) []byte {
 	for _, s := range splits {
 		record = writable.AppendVLong(record, int64(s.Input))
 		record = writable.AppendText(writable.AppendText(record, s.Format), s.Path)
-		for _, n := range []int64{s.Start, s.Length, s.FileSize, s.Limit, int64(s.Folders)} {
+		var skip int64
+		if s.SkipIfDamaged {
+			skip = 1
+		}
+		for _, n := range []int64{s.Start, s.Length, s.FileSize, s.Limit, int64(s.Folders), skip} {
 			record = writable.AppendVLong(record, n)
 		}
 		record = writable.AppendText(record, s.Extra)
@@ -104,6 +110,7 @@ func Read(ctx context.Context, fs formats.FileSystem, path string, offset int64)
 		s := Split{Input: int(d.VInt()), Format: d.Text()}
 		s.Path, s.Start, s.Length, s.FileSize, s.Limit = d.Text(), d.VLong(), d.VLong(), d.VLong(), d.VLong()
 		s.Folders = int(d.VInt())
+		s.SkipIfDamaged = d.VLong() == 1
 		s.Extra = d.Bytes(int(d.VInt()))
 		splits = append(splits, s)
 	}

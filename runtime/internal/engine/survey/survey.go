@@ -6,12 +6,16 @@ import (
 	"context"
 	"errors"
 	"io"
+	"maps"
+	"math"
 	"slices"
+	"strconv"
 
 	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
@@ -32,6 +36,10 @@ type Surveyor struct {
 	// Index is the input's among those of its step, and Format the one asked for.
 	Index  int
 	Format string
+	// Output is that of the job, which is no part of what a glob or folder stands for. It may be empty.
+	Output string
+	// IsIntermediate marks an earlier step's output, of which no damaged file may be skipped.
+	IsIntermediate bool
 }
 
 // A File is a file that has been looked into.
@@ -42,13 +50,19 @@ type File struct {
 	Folders    int
 	Splits     []jobsplit.Split
 	Key, Value serde.Encoding
+	// skipIfDamaged is that of its splits.
+	skipIfDamaged bool
 }
 
 // SurveyEach surveys the qualified patterns that a user gave. If sample is not 0, it keeps only the
 // splits that hold so many records from the start of each.
 func (s Surveyor) SurveyEach(ctx context.Context, patterns []string, sample int64) (all []File, err error) {
-	for _, pattern := range patterns {
-		files, err := s.Survey(ctx, pattern)
+	listings, err := s.List(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	for _, listed := range listings {
+		files, err := s.examineAll(ctx, listed)
 		if err == nil && sample > 0 {
 			files, err = firstRecords(ctx, files, sample)
 		}
@@ -61,27 +75,16 @@ func (s Surveyor) SurveyEach(ctx context.Context, patterns []string, sample int6
 	return all, nil
 }
 
-// List finds the files that a qualified pattern names, but for those that lie outside the query's bounds.
-func (s Surveyor) List(ctx context.Context, pattern string) (files []File, err error) {
-	pruner, err := s.Query.Pruner(s.In, pattern)
-	if err != nil {
-		return nil, err
-	}
-	listed, err := formats.List(ctx, pruner, s.In.Settings, []string{pattern})
-	for _, info := range listed {
-		if !pruner.Skips(info.Path) {
-			files = append(files, File{FileInfo: info, Surveyor: s, Folders: max(0, pruner.Folders(info.Path))})
-		}
-	}
-	return files, err
-}
-
 // Survey lists a qualified pattern, and splits each file and reads its header.
 func (s Surveyor) Survey(ctx context.Context, pattern string) ([]File, error) {
-	listed, err := s.List(ctx, pattern)
+	listings, err := s.List(ctx, []string{pattern})
 	if err != nil {
 		return nil, err
 	}
+	return s.examineAll(ctx, listings[0])
+}
+
+func (s Surveyor) examineAll(ctx context.Context, listed []File) ([]File, error) {
 	files, errs := make([]File, len(listed)), make([]error, len(listed))
 	group, failed := errgroup.WithContext(ctx)
 	group.SetLimit(parallelFiles)
@@ -121,8 +124,24 @@ func (s Surveyor) Cut(ctx context.Context, file File) (_ File, err error) {
 	if recursive, _ := setting.Recursive.Get(s.In.Settings); recursive && file.Format == catalog.Avro {
 		file.Folders = 0
 	}
+	if file.skipIfDamaged, err = file.maySkip(ctx); err != nil {
+		return file, err
+	}
 	file.Splits, err = file.Split(ctx, s.In.Settings)
 	return file, err
+}
+
+// maySkip leaves out plain lines, which can show no damage, so that they are split and read as usual.
+func (f File) maySkip(ctx context.Context) (bool, error) {
+	s := f.Surveyor
+	if asked, err := setting.SkipDamaged.Get(s.In.Settings); !asked || s.IsIntermediate || !s.Catalog.IsStockLines(f.Format) {
+		return asked && !s.IsIntermediate, err
+	}
+	r, err := content.Open(ctx, s.In.FS, f.Path, f.Size)
+	if err != nil {
+		return false, err
+	}
+	return !r.IsVerbatim(), r.Close()
 }
 
 func (s Surveyor) examine(ctx context.Context, file File) (File, error) {
@@ -131,7 +150,9 @@ func (s Surveyor) examine(ctx context.Context, file File) (File, error) {
 		return file, err
 	}
 	reader, err := s.Open(ctx, file.Splits[0])
-	if err != nil {
+	if _, isSkipped := task.AsDamage(file.Splits[0], err); isSkipped {
+		return file, nil // Without encodings it fits any mapper. Its task will count and name it.
+	} else if err != nil {
 		return file, err
 	}
 	file.Key, file.Value = reader.Encodings()
@@ -146,10 +167,17 @@ func (f File) Split(ctx context.Context, settings formats.Settings) ([]jobsplit.
 	}
 	in := f.Surveyor.In
 	in.Settings = settings
+	if f.skipIfDamaged {
+		in.Settings = maps.Clone(settings)
+		in.Settings[setting.MinSplitSize.Key] = strconv.FormatInt(f.Size, 10)
+	}
 	cut, err := format.Splits(ctx, in, f.FileInfo)
+	if _, isDamage := errors.AsType[*formats.DataError](err); isDamage && f.skipIfDamaged {
+		cut, err = formats.Whole(ctx, in, f.FileInfo)
+	}
 	splits := make([]jobsplit.Split, len(cut))
 	for i, split := range cut {
-		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format, Folders: f.Folders}
+		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format, Folders: f.Folders, SkipIfDamaged: f.skipIfDamaged && len(cut) == 1}
 	}
 	return splits, err
 }
@@ -159,14 +187,24 @@ func (s Surveyor) Open(ctx context.Context, split jobsplit.Split) (formats.Recor
 	return s.Catalog.Open(ctx, s.In, split, s.Query)
 }
 
-// Count reads a split, and returns its number of records or limit, whichever is less.
-func (s Surveyor) Count(ctx context.Context, split jobsplit.Split, limit int64) (records int64, err error) {
+// Count returns the number of a split's records, which is 0, with a warning, if it is skipped.
+func (s Surveyor) Count(ctx context.Context, split jobsplit.Split) (int64, error) {
+	records, err := s.countUpTo(ctx, split, math.MaxInt64)
+	if damage, isSkipped := task.AsDamage(split, err); isSkipped {
+		warn.Printf(ctx, "%s", damage)
+		return 0, nil
+	}
+	return records, err
+}
+
+// countUpTo reads past the limit only to find damage for which the split would be skipped.
+func (s Surveyor) countUpTo(ctx context.Context, split jobsplit.Split, limit int64) (records int64, err error) {
 	reader, err := s.Open(ctx, split)
 	if err != nil {
 		return 0, err
 	}
 	defer reader.Close()
-	for ; records < limit; records++ {
+	for ; records < limit || split.SkipIfDamaged; records++ {
 		_, _, err := reader.NextKeyValue()
 		if err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
 			break
@@ -182,7 +220,7 @@ func (s Surveyor) Count(ctx context.Context, split jobsplit.Split, limit int64) 
 			return records, task.NamingFile(split.Path, err)
 		}
 	}
-	return records, nil
+	return min(records, limit), nil
 }
 
 // firstRecords cuts files down to the splits that hold their first records.
@@ -191,7 +229,10 @@ func firstRecords(ctx context.Context, files []File, wanted int64) ([]File, erro
 		for j := range files[i].Splits {
 			split := &files[i].Splits[j]
 			split.Limit = wanted
-			records, err := files[i].Surveyor.Count(ctx, *split, wanted)
+			records, err := files[i].Surveyor.countUpTo(ctx, *split, wanted)
+			if _, isSkipped := task.AsDamage(*split, err); isSkipped {
+				continue
+			}
 			wanted -= records
 			if err != nil || wanted == 0 {
 				files[i].Splits = files[i].Splits[:j+1]

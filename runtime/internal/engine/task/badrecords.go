@@ -128,7 +128,7 @@ func (h *host) saveBadRecords(ctx context.Context) error {
 	} else if total > h.options.MaxBadRecords {
 		return h.explain(ctx, overLimit(all[len(all)-1], h.options.MaxBadRecords))
 	}
-	file, err := h.create(ctx, h.FS, commit.BadRecordsDir+"/"+h.fileStem()+".jsonl")
+	file, err := h.output.Create(ctx, commit.BadRecordsDir+"/"+h.fileStem()+".jsonl")
 	if err != nil {
 		return err
 	}
@@ -161,7 +161,7 @@ func (h *host) tallyBadRecords(ctx context.Context, count int) (total int64, err
 	if total, err = setting.SkippedEarlier.Get(h.Settings); err != nil {
 		return 0, err
 	}
-	dir := storage.Join(h.committer.Output, commit.TemporaryDir, "_bad_record_counts")
+	dir := storage.Join(h.outputDir, commit.TemporaryDir, "_bad_record_counts")
 	file, err := h.FS.Create(ctx, storage.Join(dir, fmt.Sprintf("%s=%d", h.ID.Task, count)))
 	if err == nil {
 		err = file.Close()

@@ -22,6 +22,10 @@ func (h *host) runMap(ctx context.Context) (err error) {
 	if h.splits, recordSize, err = jobsplit.Read(ctx, h.FS, h.SplitFile, h.SplitOffset); err != nil {
 		return err
 	}
+	damaged, err := h.dropDamaged(ctx)
+	if err != nil {
+		return err
+	}
 	var sorted *sorter.Sorter
 	result, err := h.mapSplits(ctx, func(x *exchange) (err error) {
 		x.outputs = h.newOutputs(ctx)
@@ -38,7 +42,7 @@ func (h *host) runMap(ctx context.Context) (err error) {
 		return err
 	}
 	h.status.count("SPLIT_RAW_BYTES", int64(recordSize))
-	if err := errors.Join(h.saveBadRecords(ctx), h.saveProfiles(ctx, result)); err != nil || sorted == nil {
+	if err := errors.Join(h.saveBadRecords(ctx), h.saveDamaged(ctx, damaged), h.saveProfiles(ctx, result)); err != nil || sorted == nil {
 		return err
 	}
 

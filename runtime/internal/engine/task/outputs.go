@@ -89,7 +89,7 @@ func (o *outputs) add(sink protocol.Sink) (err error) {
 
 func (o *outputs) open(f *outputFile) (err error) {
 	h := o.host
-	if f.file, err = h.create(o.ctx, countedFS{h.FS, h.status}, f.name); err != nil {
+	if f.file, err = h.createCounted(o.ctx, f.name); err != nil {
 		return err
 	}
 	format := h.step.Writers[f.Output].OutputFormat
@@ -108,7 +108,7 @@ func (o *outputs) describe(f *outputFile, err error) error {
 	if err == nil {
 		return nil
 	}
-	return fmt.Errorf("writing %s: %w", storage.Join(o.host.committer.Output, f.name), err)
+	return fmt.Errorf("writing %s: %w", storage.Join(o.host.outputDir, f.name), err)
 }
 
 func (o *outputs) write(index int, key, value []byte) error {

@@ -24,7 +24,10 @@ func SplitPoints(ctx context.Context, attempt Attempt, splits []jobsplit.Split, 
 	if err != nil {
 		return nil, err
 	}
-	h.splits, h.committer.Output = splits, ""
+	h.splits, h.outputDir = splits, ""
+	if _, err := h.dropDamaged(ctx); err != nil {
+		return nil, err
+	}
 	var kept *sample
 	_, err = h.mapSplits(ctx, func(x *exchange) error {
 		kept = &sample{oneIn: 1, random: rand.New(rand.NewPCG(1, 1))}

@@ -3,13 +3,14 @@ package task
 import (
 	"context"
 	"io"
+	"strings"
 	"sync"
 	"time"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 const reportInterval = 100 * time.Millisecond
@@ -101,18 +102,14 @@ func (t *tracker) reportTo(umbilical Umbilical) (stop func()) {
 	}
 }
 
-// countedFS counts the bytes of input and output files, and takes those read for a map's progress.
+// countedFS counts the bytes of input files, and takes them for a map's progress.
 type countedFS struct {
-	storage.FileSystem
+	formats.FileSystem
 	status *tracker
 }
 
-func (fs countedFS) counter(path, group, name string, advances bool) func(int) {
-	scheme := "HDFS_"
-	if storage.IsLocal(path) {
-		scheme = "FILE_"
-	}
-	t := fs.status
+func (t *tracker) counter(path, group, name string, advances bool) func(int) {
+	scheme := strings.ToUpper(store.SchemeOf(path)) + "_"
 	return func(n int) {
 		t.change(func() {
 			t.host.Add(group, name, int64(n))
@@ -129,7 +126,7 @@ func (fs countedFS) Open(ctx context.Context, path string, offset int64) (io.Rea
 	if err != nil {
 		return nil, err
 	}
-	return countedReader{file, fs.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
+	return countedReader{file, fs.status.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
 }
 
 func (fs countedFS) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
@@ -137,15 +134,16 @@ func (fs countedFS) OpenFile(ctx context.Context, path string, size int64) (form
 	if err != nil {
 		return nil, err
 	}
-	return countedFile{file, fs.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
+	return countedFile{file, fs.status.counter(path, counters.InputGroup, "BYTES_READ", true)}, nil
 }
 
-func (fs countedFS) Create(ctx context.Context, path string) (io.WriteCloser, error) {
-	file, err := fs.FileSystem.Create(ctx, path)
+// createCounted starts a file of the job's records.
+func (h *host) createCounted(ctx context.Context, name string) (io.WriteCloser, error) {
+	file, err := h.output.Create(ctx, name)
 	if err != nil {
 		return nil, err
 	}
-	return countedWriter{file, fs.counter(path, counters.OutputGroup, "BYTES_WRITTEN", false)}, nil
+	return countedWriter{file, h.status.counter(h.outputDir, counters.OutputGroup, "BYTES_WRITTEN", false)}, nil
 }
 
 type countedReader struct {

@@ -6,11 +6,9 @@
 package task
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"os"
 	"path/filepath"
 	"sync/atomic"
@@ -22,6 +20,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -51,15 +50,15 @@ type Attempt struct {
 // A host is an attempt in progress.
 type host struct {
 	Attempt
-	options   Options
-	step      *Step
-	status    *tracker
-	committer commit.Committer
+	options Options
+	step    *Step
+	status  *tracker
+	// outputDir is the folder in which the files of output will appear.
+	outputDir string
+	output    commit.Attempt
 	splits    []jobsplit.Split
 	bad       badRecords
 	spills    atomic.Int32
-	// firstFile is the path of the first file that the attempt wrote for its commit.
-	firstFile string
 }
 
 // Run does the attempt's work and commits it, or else removes what it wrote. The text of an error
@@ -79,14 +78,14 @@ func Run(ctx context.Context, attempt Attempt) error {
 		err = h.runReduce(ctx)
 	}
 	if err == nil {
-		err = h.commit(ctx)
+		err = h.output.Commit(ctx, h.Umbilical.AwaitCommit)
 	}
 	stopReports()
 	if err != nil {
 		if _, damaged := errors.AsType[*formats.DataError](err); damaged || errors.Is(err, commit.ErrCommitsDeleted) {
 			err = permanent{err}
 		}
-		return errors.Join(err, h.committer.AbortTask(ctx, h.ID))
+		return errors.Join(err, h.output.Abort(ctx))
 	}
 	attempt.Umbilical.Report(h.status.final())
 	return nil
@@ -98,7 +97,12 @@ func newHost(attempt Attempt) (*host, error) {
 		return nil, permanent{err}
 	}
 	h := &host{Attempt: attempt, options: options, status: newTracker(attempt.ID.Task.IsMap)}
-	h.committer = commit.Committer{FS: attempt.FS, Output: attempt.Settings[setting.OutputDir.Key], AppAttempt: attempt.AppAttempt, Staging: attempt.Staging}
+	h.outputDir = attempt.Settings[setting.OutputDir.Key]
+	committer, err := scheme.Committer(commit.Job{FS: attempt.FS, Output: h.outputDir, AppAttempt: attempt.AppAttempt, Staging: attempt.Staging})
+	if err != nil {
+		return nil, permanent{err}
+	}
+	h.output = committer.Attempt(attempt.ID)
 	h.options.Sort.NewPath = func() string { return h.spillPath(h.spills.Add(1)) }
 	h.options.Sort.Advance = h.status.advance
 	return h, nil
@@ -117,11 +121,10 @@ func (h *host) discardOutput(ctx context.Context) error {
 		}
 	}
 	h.status.reset()
-	h.firstFile = ""
-	if h.committer.Output == "" {
+	if h.outputDir == "" {
 		return nil
 	}
-	return h.committer.AbortTask(ctx, h.ID)
+	return h.output.Abort(ctx)
 }
 
 // connect makes sure that a plugin is running.
@@ -143,29 +146,8 @@ func (h *host) request() protocol.TaskRequest {
 	}
 }
 
-func (h *host) commit(ctx context.Context) error {
-	if h.firstFile == "" {
-		return h.committer.CheckCommits(ctx)
-	}
-	if err := h.Umbilical.AwaitCommit(ctx); err != nil {
-		return err
-	}
-	// If the attempt's folder was deleted meanwhile, a later file has made it again.
-	if _, err := h.FS.Stat(ctx, h.firstFile); err != nil {
-		return fmt.Errorf("committing %s: %w", h.ID, err)
-	}
-	return h.committer.CommitTask(ctx, h.ID)
-}
-
-// create adds a file to what the attempt will commit.
-func (h *host) create(ctx context.Context, fs storage.FileSystem, name string) (io.WriteCloser, error) {
-	path := storage.Join(h.committer.AttemptDir(h.ID), name)
-	h.firstFile = cmp.Or(h.firstFile, path)
-	return fs.Create(ctx, path)
-}
-
 func (h *host) writeFile(ctx context.Context, name string, content []byte) error {
-	file, err := h.create(ctx, h.FS, name)
+	file, err := h.output.Create(ctx, name)
 	if err != nil {
 		return err
 	}

@@ -24,6 +24,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -69,7 +70,10 @@ func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.
 	if err := errors.Join(err, markErr, memoryErr); err != nil {
 		return nil, err
 	}
-	j.committer = commit.Committer{FS: e.FS, Output: j.settings[setting.OutputDir.Key], OmitSuccess: !markSuccess}
+	j.committer, err = scheme.Committer(commit.Job{FS: e.FS, Output: j.settings[setting.OutputDir.Key], OmitSuccess: !markSuccess})
+	if err != nil {
+		return nil, err
+	}
 	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, submission.Reduces)
 
 	if j.dir, err = scratch.New(scratch.Root(j.settings), j.id.String()); err != nil {
@@ -93,8 +97,8 @@ func (j *job) stage(ctx context.Context, submission eval.Submission) error {
 	if err := j.committer.SetupJob(ctx); err != nil {
 		return err
 	}
-	if storage.IsLocal(j.committer.Output) {
-		if err := j.dir.Watch(j.committer.Output); err != nil {
+	if output := j.settings[setting.OutputDir.Key]; storage.IsLocal(output) {
+		if err := j.dir.Watch(output); err != nil {
 			return err
 		}
 	}

@@ -3,6 +3,7 @@ package plan
 import (
 	"bytes"
 	"context"
+	"encoding/json"
 	"errors"
 	"fmt"
 	"io"
@@ -32,6 +33,12 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 		warn.Printf(ctx, "cannot delete the empty part files beside the output's folders: %v", err)
 	}
 	s.plan.skipped += status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
+	s.plan.hasRead = s.plan.hasRead || status.Counters[protocol.TaskCounterGroup]["MAP_INPUT_RECORDS"] > 0
+	if status.Counters[task.DamagedGroup][task.DamagedCounter] > 0 {
+		if err := s.warnOfDamage(ctx); err != nil {
+			warn.Printf(ctx, "damaged files were skipped, and their names cannot be read: %v", err)
+		}
+	}
 	if err := s.gatherProfiles(ctx); err != nil {
 		warn.Printf(ctx, "cannot gather the profiles: %v", err)
 	}
@@ -98,6 +105,28 @@ func (s *step) dropEmptyParts(ctx context.Context) error {
 		}
 	}
 	return nil
+}
+
+// warnOfDamage names the files that the step's tasks skipped.
+func (s *step) warnOfDamage(ctx context.Context) error {
+	return s.plan.eachFile(ctx, storage.Join(s.output(), commit.BadRecordsDir), func(path string) error {
+		if !strings.HasPrefix(storage.Base(path), task.DamagedPrefix(s.number)) {
+			return nil
+		}
+		list, err := s.plan.FS.Open(ctx, path, 0)
+		if err != nil {
+			return err
+		}
+		defer list.Close()
+		for lines := json.NewDecoder(list); lines.More(); {
+			var damaged task.DamagedFile
+			if err := lines.Decode(&damaged); err != nil {
+				return err
+			}
+			warn.Printf(ctx, "%s", damaged)
+		}
+		return nil
+	})
 }
 
 // gatherProfiles takes them out of the step's output.

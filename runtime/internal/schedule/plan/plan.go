@@ -10,7 +10,9 @@ import (
 	"fmt"
 	"os"
 	"slices"
+	"strings"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/boundary"
@@ -20,7 +22,9 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
 // A Request says what to run. Where a field has no comment, see job.Spec.
@@ -51,9 +55,11 @@ type Plan struct {
 
 	steps       []*step
 	sideFiles   []sidefile.File
-	destination *commit.Destination
+	destination commit.Destination
 	// skipped counts the bad records of the steps that have ended.
 	skipped int64
+	// hasRead says that one of them had a record of input.
+	hasRead bool
 	// earlyBadRecords is the folder of those that reached the output before the last step succeeded.
 	earlyBadRecords string
 }
@@ -82,7 +88,7 @@ func (p *Plan) claim(ctx context.Context) (err error) {
 	if err := scratch.Sweep(scratch.Root(p.Settings)); err != nil {
 		warn.Printf(ctx, "cannot remove what an earlier run left: %v", err)
 	}
-	p.destination, err = commit.Prepare(ctx, p.FS, p.Output, p.Mode)
+	p.destination, err = scheme.Prepare(ctx, p.FS, p.Settings, p.Output, p.Mode)
 	return err
 }
 
@@ -134,7 +140,23 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 }
 
 // Publish implements [eval.Output].
-func (p *Plan) Publish(ctx context.Context) error { return p.destination.Publish(ctx) }
+func (p *Plan) Publish(ctx context.Context) error {
+	losesData := !p.hasRead && p.Mode != commit.Create && p.hasGoodOutput(ctx)
+	err := p.destination.Publish(ctx)
+	if err == nil && losesData {
+		warn.Printf(ctx, "the input had no records, and its result has replaced an earlier job's in %s", p.Output)
+	}
+	return err
+}
+
+// hasGoodOutput reports whether a job has succeeded in the output, and left data that this run replaces.
+func (p *Plan) hasGoodOutput(ctx context.Context) bool {
+	files, _ := p.FS.List(ctx, p.Output) // Publish reports what is wrong with it.
+	isMarked := slices.ContainsFunc(files, func(f formats.FileInfo) bool { return store.Base(f.Path) == commit.SuccessFile })
+	return isMarked && slices.ContainsFunc(files, func(f formats.FileInfo) bool {
+		return !strings.ContainsAny(store.Base(f.Path)[:1], "_.") && (!f.IsDir && f.Size > 0 || f.IsDir && p.Mode == commit.Overwrite)
+	})
+}
 
 // Discard implements [eval.Output].
 func (p *Plan) Discard(ctx context.Context) (err error) {

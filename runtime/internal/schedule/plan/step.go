@@ -114,7 +114,7 @@ func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
 		input.Rows.NeedsRows = identity.WritesRows(opened.Setup.Settings)
 	}
 	in := formats.Input{FS: s.plan.FS, Settings: opened.Setup.Settings, Wants: input.Wants}
-	return survey.Surveyor{Catalog: opened.Catalog, In: in, Query: table.Query{Rows: input.Rows}, Index: index, Format: format}
+	return survey.Surveyor{Catalog: opened.Catalog, In: in, Query: table.Query{Rows: input.Rows}, Index: index, Format: format, Output: s.plan.Output, IsIntermediate: input.Step > 0}
 }
 
 // check surveys the step's own input, and finds every fault that can be found before a task runs.

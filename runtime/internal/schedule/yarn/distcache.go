@@ -57,7 +57,7 @@ var (
 // stageSideFile returns a side file where a NodeManager can fetch it: where it is, or else as a copy
 // at path, with an archive's suffix added.
 func (s *stagingArea) stageSideFile(ctx context.Context, from storage.FileSystem, file sidefile.File, path string) (formats.FileInfo, error) {
-	if !storage.IsLocal(file.Path) && plainNamePattern.MatchString(storage.Base(file.Path)) {
+	if hdfs.Has(file.Path) && plainNamePattern.MatchString(storage.Base(file.Path)) {
 		return from.Stat(ctx, file.Path)
 	}
 	if file.Archive {
@@ -82,7 +82,7 @@ func (c *Cluster) frameworkArchive(ctx context.Context) ([]yarnrpc.LocalFile, er
 	path, err := storage.Qualify(path, c.settings)
 	if err != nil {
 		return nil, fmt.Errorf("setting %s: %w", setting.FrameworkArchive, err)
-	} else if storage.IsLocal(path) {
+	} else if !hdfs.Has(path) {
 		return nil, fmt.Errorf("setting %s is %q: want a path on HDFS", setting.FrameworkArchive, value)
 	}
 	info, err := c.fs.Stat(ctx, path)

@@ -18,6 +18,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -169,9 +170,13 @@ func (w *watcher) cleanUp(ctx context.Context, written folders) error {
 			return err
 		}
 	}
-	err := errors.Join(
+	committer, err := scheme.Committer(commit.Job{FS: w.fs, Output: written.output})
+	if err != nil {
+		return err
+	}
+	err = errors.Join(
 		w.fs.RemoveAll(ctx, storage.Join(written.output, commit.SuccessFile)), // A kill can overtake the commit.
-		commit.Committer{FS: w.fs, Output: written.output}.AbortJob(ctx),
+		committer.AbortJob(ctx),
 		w.fs.RemoveAll(ctx, written.staging),
 	)
 	if err != nil {

@@ -31,11 +31,11 @@ func stagingPath(settings formats.Settings, user string) (string, error) {
 	defaultFS, err := storage.Qualify("/", settings)
 	if err != nil {
 		return "", err
-	} else if storage.IsLocal(defaultFS) {
+	} else if !hdfs.Has(defaultFS) {
 		return "", errors.New("a job on YARN is staged on HDFS, but fs.defaultFS names none: set HADOOP_CONF_DIR, or give --conf, to the folder that holds the cluster's core-site.xml")
 	}
 	root, err := storage.Qualify(setting.StagingDir.Get(settings), settings)
-	if err == nil && storage.IsLocal(root) {
+	if err == nil && !hdfs.Has(root) {
 		err = errors.New("it must be on fs.defaultFS")
 	}
 	if err != nil {

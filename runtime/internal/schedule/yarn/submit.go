@@ -20,6 +20,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -135,8 +136,10 @@ func (s *submission) setFolders(ctx context.Context) error {
 	output := s.folders.output
 	if storage.IsLocal(output) {
 		output = "file://" + output
-	} else if err := s.staging.hdfs.CheckWritable(ctx, output); err != nil {
-		return err
+	} else if hdfs.Has(output) {
+		if err := s.staging.hdfs.CheckWritable(ctx, output); err != nil {
+			return err
+		}
 	}
 	defaultFS, err := storage.Qualify("/", s.settings)
 	if err != nil {

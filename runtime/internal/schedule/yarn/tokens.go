@@ -72,7 +72,7 @@ func (s *submission) addToken(ctx context.Context, credentials *security.Credent
 func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, error) {
 	seen := map[string]bool{}
 	add := func(path string) {
-		if !storage.IsLocal(path) {
+		if hdfs.Has(path) {
 			authority, _ := hdfs.Split(path)
 			seen[authority] = true
 		}
@@ -104,7 +104,7 @@ func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, err
 func logFileSystem(settings formats.Settings) string {
 	aggregated, _ := setting.AggregatesLogs.Get(settings)
 	dir, err := storage.Qualify(setting.LogDir.Get(settings), settings)
-	if !aggregated || err != nil || storage.IsLocal(dir) {
+	if !aggregated || err != nil || !hdfs.Has(dir) {
 		return ""
 	}
 	authority, _ := hdfs.Split(dir)

@@ -11,7 +11,7 @@ import (
 	"syscall"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // Names in OUTPUT/_temporary, beside the Committer's numbered folders.
@@ -23,13 +23,13 @@ const (
 // A claim is the right to write straight into a new output folder. It goes to the run that makes
 // the claim file, and ends when the job's commit or abort deletes _temporary.
 type claim struct {
-	fs     storage.FileSystem
+	fs     store.FileSystem
 	output string
 	token  string
 	lock   *os.File // Nil where files cannot be locked.
 }
 
-func claimPath(output string) string { return storage.Join(output, TemporaryDir, claimFile) }
+func claimPath(output string) string { return store.Join(output, TemporaryDir, claimFile) }
 
 // An existsError is advice that matches fs.ErrExist.
 type existsError string
@@ -39,12 +39,12 @@ func (e existsError) Error() string { return string(e) }
 func (existsError) Is(target error) bool { return target == fs.ErrExist }
 
 const (
-	errExists  existsError = "it already exists: add --overwrite to replace it, or name another folder"
+	errExists  existsError = "it already exists: name a new folder"
 	errClaimed existsError = "it already exists, and another job is writing there or was killed doing so: " +
 		"wait for that job or, if it is gone, remove the folder"
 )
 
-func claimNew(ctx context.Context, fsys storage.FileSystem, output string) (*claim, error) {
+func claimNew(ctx context.Context, fsys store.FileSystem, output string) (*claim, error) {
 	c := &claim{fs: fsys, output: output, token: rand.Text()}
 	if found, err := exists(ctx, fsys, output); err != nil {
 		return nil, err
@@ -58,7 +58,8 @@ func claimNew(ctx context.Context, fsys storage.FileSystem, output string) (*cla
 		return nil, err
 	}
 	var err error
-	if c.lock, err = lockFile(claimPath(output), syscall.LOCK_EX); errors.Is(err, syscall.EWOULDBLOCK) {
+	c.lock, err = lockFile(claimPath(output), syscall.LOCK_EX)
+	if errors.Is(err, syscall.EWOULDBLOCK) {
 		return nil, errClaimed // Another run took the new claim for a dead one, and has it now.
 	}
 	// A whole other job may have come and gone since the folder was found missing.
@@ -77,7 +78,7 @@ func claimNew(ctx context.Context, fsys storage.FileSystem, output string) (*cla
 func (c *claim) withdraw(ctx context.Context) {
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	for path := claimPath(c.output); path != storage.Dir(c.output); path = storage.Dir(path) {
+	for path := claimPath(c.output); path != store.Dir(c.output); path = store.Dir(path) {
 		removeIfEmpty(ctx, c.fs, path)
 	}
 	unlock(c.lock)
@@ -97,26 +98,26 @@ func (c *claim) inherit(ctx context.Context) (err error) {
 			unlock(c.lock)
 		}
 	}()
-	temporary := storage.Join(c.output, TemporaryDir)
+	temporary := store.Join(c.output, TemporaryDir)
 	if !c.holdsOnly(ctx, c.output, TemporaryDir) || !c.holdsOnly(ctx, temporary, claimFile, stepsDir) {
 		return errExists
 	}
 	if _, err := c.lock.WriteString(c.token); err != nil {
 		return err
 	}
-	return c.fs.RemoveAll(ctx, storage.Join(temporary, stepsDir))
+	return c.fs.RemoveAll(ctx, store.Join(temporary, stepsDir))
 }
 
 func (c *claim) holdsOnly(ctx context.Context, dir string, names ...string) bool {
 	children, err := c.fs.List(ctx, dir)
 	return err == nil && !slices.ContainsFunc(children, func(child formats.FileInfo) bool {
-		return !slices.Contains(names, storage.Base(child.Path))
+		return !slices.Contains(names, store.Base(child.Path))
 	})
 }
 
 // checkUnclaimed fails unless the output has no claim or a provably dead one. On HDFS there is no
 // such proof, for a job goes on without its submitter.
-func checkUnclaimed(ctx context.Context, fsys storage.FileSystem, output string) error {
+func checkUnclaimed(ctx context.Context, fsys store.FileSystem, output string) error {
 	if found, err := exists(ctx, fsys, claimPath(output)); !found {
 		return err
 	}
@@ -136,7 +137,7 @@ func (c *claim) abandon(ctx context.Context) error {
 	defer cancel()
 	switch token, err := readFile(ctx, c.fs, claimPath(c.output)); {
 	case err == nil && string(token) == c.token:
-		return Committer{FS: c.fs, Output: c.output}.AbortJob(ctx)
+		return renamer{FS: c.fs, Output: c.output}.AbortJob(ctx)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):
 		return fmt.Errorf("reading the claim: %w", err)
 	}

@@ -7,8 +7,8 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/faultfs"
-	"github.com/howdah/howdah/runtime/storage"
 )
 
 func attempt(task, number int) ids.Attempt {
@@ -18,29 +18,29 @@ func attempt(task, number int) ids.Attempt {
 var faults = []faultfs.Fault{faultfs.Fail, faultfs.Crash, faultfs.LoseReply}
 
 func TestLayoutIsHadoops(t *testing.T) {
-	ctx, c := t.Context(), Committer{FS: storage.Local{}, Output: t.TempDir() + "/out", AppAttempt: 2}
+	ctx, c := t.Context(), renamer{FS: store.Local{}, Output: t.TempDir() + "/out", AppAttempt: 2}
 	must(t, c.SetupJob(ctx))
 	wantTree(t, c.Output, tree{"_temporary/2/": ""})
-	tree{"part-r-00005": "x"}.write(t, c.AttemptDir(attempt(5, 1)))
+	tree{"part-r-00005": "x"}.write(t, c.attemptDir(attempt(5, 1)))
 	wantTree(t, c.Output, tree{"_temporary/2/_temporary/attempt_17_0003_r_000005_1/part-r-00005": "x"})
-	must(t, c.CommitTask(ctx, attempt(5, 1)))
+	must(t, c.commitTask(ctx, attempt(5, 1)))
 	wantTree(t, c.Output, tree{"_temporary/2/_temporary/": "", "_temporary/2/task_17_0003_r_000005/part-r-00005": "x"})
 	must(t, c.CommitJob(ctx))
 	wantTree(t, c.Output, tree{"part-r-00005": "x", "_SUCCESS": ""})
 }
 
 func TestOnlyTheFirstCommittedAttemptCounts(t *testing.T) {
-	ctx, c := t.Context(), Committer{FS: storage.Local{}, Output: t.TempDir() + "/out", AppAttempt: 1, OmitSuccess: true}
+	ctx, c := t.Context(), renamer{FS: store.Local{}, Output: t.TempDir() + "/out", AppAttempt: 1, OmitSuccess: true}
 	must(t, c.SetupJob(ctx))
 	for n, name := range []string{"aborted", "kept", "late", "abandoned"} {
-		tree{name: ""}.write(t, c.AttemptDir(attempt(0, n)))
+		tree{name: ""}.write(t, c.attemptDir(attempt(0, n)))
 	}
-	must(t, c.AbortTask(ctx, attempt(0, 0)))
-	if c.CommitTask(ctx, attempt(0, 0)) == nil {
+	must(t, c.abortTask(ctx, attempt(0, 0)))
+	if c.commitTask(ctx, attempt(0, 0)) == nil {
 		t.Error("an attempt whose files were deleted could commit")
 	}
-	must(t, c.CommitTask(ctx, attempt(0, 1)))
-	must(t, c.CommitTask(ctx, attempt(0, 2)))
+	must(t, c.commitTask(ctx, attempt(0, 1)))
+	must(t, c.commitTask(ctx, attempt(0, 2)))
 	must(t, c.CommitJob(ctx))
 	wantTree(t, c.Output, tree{"kept": ""})
 }
@@ -51,28 +51,28 @@ func TestAbortJobRemovesOnlyAnEmptyOutput(t *testing.T) {
 	for _, others := range []tree{{}, {"out/notes": "mine"}} {
 		dir := t.TempDir()
 		others.write(t, dir)
-		c := Committer{FS: storage.Local{}, Output: dir + "/out"}
-		tree{"part": ""}.write(t, c.AttemptDir(attempt(0, 0)))
+		c := renamer{FS: store.Local{}, Output: dir + "/out"}
+		tree{"part": ""}.write(t, c.attemptDir(attempt(0, 0)))
 		must(t, c.AbortJob(cancelled))
 		wantTree(t, dir, others)
 	}
 }
 
 // runJob commits one task for each tree.
-func runJob(ctx context.Context, c Committer, tasks ...tree) error {
+func runJob(ctx context.Context, c renamer, tasks ...tree) error {
 	if err := c.SetupJob(ctx); err != nil {
 		return err
 	}
 	for n, files := range tasks {
 		for name, content := range files {
-			if err := writeFile(ctx, c.FS, storage.Join(c.AttemptDir(attempt(n, 0)), name), []byte(content)); err != nil {
+			if err := writeFile(ctx, c.FS, store.Join(c.attemptDir(attempt(n, 0)), name), []byte(content)); err != nil {
 				return err
 			}
 		}
 		if len(files) == 0 {
 			continue
 		}
-		if err := c.CommitTask(ctx, attempt(n, 0)); err != nil {
+		if err := c.commitTask(ctx, attempt(n, 0)); err != nil {
 			return err
 		}
 	}
@@ -86,8 +86,8 @@ func TestSuccessMeansEverythingWhicheverStepFails(t *testing.T) {
 	maps.Copy(want, second)
 	for _, fault := range faults {
 		for n, tripped := 1, true; tripped; n++ {
-			faulty := faultfs.New(storage.Local{}, fault, n)
-			c := Committer{FS: faulty, Output: t.TempDir() + "/out", AppAttempt: 1}
+			faulty := faultfs.New(store.Local{}, fault, n)
+			c := renamer{FS: faulty, Output: t.TempDir() + "/out", AppAttempt: 1}
 			err := runJob(t.Context(), c, first, second)
 			if tripped = faulty.Tripped() != ""; err != nil && !errors.Is(err, faultfs.ErrInjected) || err == nil && tripped && fault != faultfs.LoseReply {
 				t.Fatalf("%s at %q: got error %v", fault, faulty.Tripped(), err)

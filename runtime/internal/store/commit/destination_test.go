@@ -2,24 +2,32 @@ package commit
 
 import (
 	"errors"
+	"io"
 	"io/fs"
 	"os"
 	"sync"
 	"sync/atomic"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
-func prepare(t *testing.T, output string, mode Mode) *Destination {
+func tryPrepare(t *testing.T, fsys store.FileSystem, output string, mode Mode) (*destination, error) {
+	d, err := ByRename{}.Prepare(warn.To(t.Context(), io.Discard), Target{FS: fsys, Path: output, Mode: mode, Homes: remotePrefix + "/made-up/users"})
+	prepared, _ := d.(*destination)
+	return prepared, err
+}
+
+func prepare(t *testing.T, output string, mode Mode) *destination {
 	t.Helper()
-	d, err := Prepare(t.Context(), remote{}, output, mode)
+	d, err := tryPrepare(t, remote{}, output, mode)
 	must(t, err)
 	return d
 }
 
 // die does to a run what SIGKILL would.
-func (d *Destination) die() {
+func (d *destination) die() {
 	if d.claim != nil {
 		unlock(d.claim.lock)
 		return
@@ -33,24 +41,24 @@ func TestPublish(t *testing.T) {
 		mode                  Mode
 		before, written, want tree
 	}{
-		"create":             {Create, nil, tree{"p": "new"}, tree{"p": "new"}},
-		"overwrite nothing":  {Overwrite, nil, tree{"p": "new"}, tree{"p": "new"}},
-		"overwrite":          {Overwrite, tree{"q": "old", "d/p": "old", "_x": ""}, tree{"p": "new"}, tree{"p": "new"}},
-		"replace in nothing": {ReplaceFolders, nil, tree{"d=1/p": "new"}, tree{"d=1/p": "new"}},
+		"create":             {Create, nil, tree{"part-r-00000": "new"}, tree{"part-r-00000": "new"}},
+		"overwrite nothing":  {Overwrite, nil, tree{"part-r-00000": "new"}, tree{"part-r-00000": "new"}},
+		"overwrite":          {Overwrite, tree{"part-r-00001": "old", "d/part-r-00000": "old"}, tree{"part-r-00000": "new"}, tree{"part-r-00000": "new"}},
+		"replace in nothing": {ReplaceFolders, nil, tree{"d=1/part-r-00000": "new"}, tree{"d=1/part-r-00000": "new"}},
 		"replace with nothing": {ReplaceFolders,
-			tree{"d=1/p": "old", "p": "old"}, tree{}, tree{"d=1/p": "old", "p": "old"}},
+			tree{"d=1/part-r-00000": "old", "part-r-00000": "old"}, tree{}, tree{"d=1/part-r-00000": "old", "part-r-00000": "old"}},
 		"replace at depth": {ReplaceFolders,
-			tree{"y=1/d=1/p": "old", "y=1/d=1/q": "old", "y=1/d=2/p": "old", "y=1/p": "old", "y=2/d=1/p": "old", "p": "old"},
-			tree{"y=1/d=1/p": "new", "y=1/d=3/p": "new", "y=3/d=1/p": "new"},
-			tree{"y=1/d=1/p": "new", "y=1/d=2/p": "old", "y=1/d=3/p": "new", "y=1/p": "old", "y=2/d=1/p": "old", "y=3/d=1/p": "new", "p": "old"}},
+			tree{"y=1/d=1/part-r-00000": "old", "y=1/d=1/part-r-00001": "old", "y=1/d=2/part-r-00000": "old", "y=1/part-r-00000": "old", "y=2/d=1/part-r-00000": "old", "part-r-00000": "old"},
+			tree{"y=1/d=1/part-r-00000": "new", "y=1/d=3/part-r-00000": "new", "y=3/d=1/part-r-00000": "new"},
+			tree{"y=1/d=1/part-r-00000": "new", "y=1/d=2/part-r-00000": "old", "y=1/d=3/part-r-00000": "new", "y=1/part-r-00000": "old", "y=2/d=1/part-r-00000": "old", "y=3/d=1/part-r-00000": "new", "part-r-00000": "old"}},
 		"replace files beside folders": {ReplaceFolders,
-			tree{"p": "old", ".p.crc": "", "q": "old", "_notes": "old", "y/q": "old", "y/d/p": "old", "_SUCCESS": ""},
-			tree{"p": "new", "y/p": "new"},
-			tree{"p": "new", "_notes": "old", "y/p": "new", "y/d/p": "old"}},
-		"replace a file by a folder": {ReplaceFolders, tree{"d": "old"}, tree{"d/p": "new"}, tree{"d/p": "new"}},
+			tree{"part-r-00000": "old", ".part-r-00000.crc": "", "part-r-00001": "old", "_notes": "old", "y/part-r-00001": "old", "y/d/part-r-00000": "old", "_SUCCESS": ""},
+			tree{"part-r-00000": "new", "y/part-r-00000": "new"},
+			tree{"part-r-00000": "new", "_notes": "old", "y/part-r-00000": "new", "y/d/part-r-00000": "old"}},
+		"replace a file by a folder": {ReplaceFolders, tree{"part-m-00000": "old"}, tree{"part-m-00000/p": "new"}, tree{"part-m-00000/p": "new"}},
 		"replace bad records": {ReplaceFolders,
-			tree{"_bad_records/a/p": "old", "p": "old"}, tree{"_bad_records/q": "new"}, tree{"_bad_records/q": "new", "p": "old"}},
-		"drop stale bad records": {ReplaceFolders, tree{"_bad_records/p": "old"}, tree{"d/p": "new"}, tree{"d/p": "new"}},
+			tree{"_bad_records/a/part-r-00000": "old", "part-r-00000": "old"}, tree{"_bad_records/part-r-00001": "new"}, tree{"_bad_records/part-r-00001": "new", "part-r-00000": "old"}},
+		"drop stale bad records": {ReplaceFolders, tree{"_bad_records/part-r-00000": "old"}, tree{"d/part-r-00000": "new"}, tree{"d/part-r-00000": "new"}},
 	} {
 		for _, prefix := range []string{"", remotePrefix} {
 			t.Run(name, func(t *testing.T) {
@@ -58,7 +66,7 @@ func TestPublish(t *testing.T) {
 				c.before.write(t, dir+"/o #%ü")
 				d := prepare(t, dir+"/o #%ü", c.mode)
 				tree{"part": "intermediate"}.write(t, d.StepDir(1))
-				must(t, runJob(t.Context(), Committer{FS: remote{}, Output: d.Dir()}, c.written))
+				must(t, runJob(t.Context(), renamer{FS: remote{}, Output: d.Dir()}, c.written))
 				must(t, d.Publish(t.Context()))
 				must(t, d.Discard(t.Context()))
 				c.want["_SUCCESS"] = ""
@@ -69,13 +77,13 @@ func TestPublish(t *testing.T) {
 }
 
 func TestDiscardLeavesNoTrace(t *testing.T) {
-	old := tree{"out/p": "old", "out/_SUCCESS": ""}
+	old := tree{"out/part-r-00000": "old", "out/_SUCCESS": ""}
 	for mode, before := range map[Mode]tree{Create: {}, Overwrite: old, ReplaceFolders: old} {
 		dir := t.TempDir()
 		before.write(t, dir)
 		d := prepare(t, dir+"/out", mode)
-		tree{"p": "step"}.write(t, d.StepDir(0))
-		tree{"_temporary/1/task_1/p": "new"}.write(t, d.Dir())
+		tree{"part-r-00000": "step"}.write(t, d.StepDir(0))
+		tree{"_temporary/1/task_1/part-r-00000": "new"}.write(t, d.Dir())
 		must(t, d.Discard(t.Context()))
 		wantTree(t, dir, before)
 	}
@@ -84,9 +92,9 @@ func TestDiscardLeavesNoTrace(t *testing.T) {
 func TestPublishRefusals(t *testing.T) {
 	for words, written := range map[string]tree{
 		"has not committed":                  {"_temporary/1/": ""},
-		"where the output has the folder d2": {"d1/p": "new", "d2": "new"},
+		"where the output has the folder d2": {"d1/part-r-00000": "new", "d2": "new"},
 	} {
-		dir, before := t.TempDir(), tree{"out/d1/p": "old", "out/d2/p": "old", "out/_SUCCESS": ""}
+		dir, before := t.TempDir(), tree{"out/d1/part-r-00000": "old", "out/d2/part-r-00000": "old", "out/_SUCCESS": ""}
 		before.write(t, dir)
 		d := prepare(t, dir+"/out", ReplaceFolders)
 		written.write(t, d.Dir())
@@ -96,7 +104,7 @@ func TestPublishRefusals(t *testing.T) {
 }
 
 func TestPrepareRefusals(t *testing.T) {
-	dir, before := t.TempDir(), tree{"full/p": "", "empty/": "", "file": "", "homes/me/": "", "project/job/": ""}
+	dir, before := t.TempDir(), tree{"full/part-r-00000": "", "empty/": "", "file": "", "homes/me/": "", "project/job/": ""}
 	before.write(t, dir)
 	t.Setenv("HOME", dir+"/homes/me")
 	t.Chdir(dir + "/project/job")
@@ -106,7 +114,12 @@ func TestPrepareRefusals(t *testing.T) {
 		words  string
 	}{
 		{dir + "/full", Create, "/full: it already exists: add --overwrite"},
-		{dir + "/empty", Create, "already exists"},
+		{dir + "/empty", Create, "already exists: name a new folder"},
+		{dir + "/project", Create, `files that no job wrote, such as "job": name a new folder`},
+		{remotePrefix + "/made-up", Overwrite, "home folder"},
+		{remotePrefix + "/made-up/users", Overwrite, "home folder"},
+		{remotePrefix + "/made-up/users/ann", ReplaceFolders, "home folder"},
+		{dir + "/project/job", ReplaceFolders, "working folder"},
 		{dir + "/file", Create, "it is a file"},
 		{dir + "/file", Overwrite, "it is a file"},
 		{dir + "/file/out", Create, "not a directory"},
@@ -116,7 +129,7 @@ func TestPrepareRefusals(t *testing.T) {
 		{dir + "/project", Overwrite, "working folder"},
 		{dir + "/project/job", Overwrite, "working folder"},
 	} {
-		_, err := Prepare(t.Context(), storage.Local{}, c.output, c.mode)
+		_, err := tryPrepare(t, remote{}, c.output, c.mode)
 		wantError(t, err, c.words)
 		wantTree(t, dir, before)
 	}
@@ -124,35 +137,35 @@ func TestPrepareRefusals(t *testing.T) {
 
 func TestOverwriteKeepsALink(t *testing.T) {
 	dir, links := t.TempDir(), t.TempDir()
-	tree{"out/p": "old"}.write(t, dir)
+	tree{"out/part-r-00000": "old"}.write(t, dir)
 	must(t, os.Symlink(dir+"/out", links+"/absolute"))
 	must(t, os.Symlink("absolute", links+"/relative"))
 	d := prepare(t, links+"/relative", Overwrite)
-	tree{"q": "new"}.write(t, d.Dir())
+	tree{"part-r-00001": "new"}.write(t, d.Dir())
 	must(t, d.Publish(t.Context()))
-	wantTree(t, dir, tree{"out/q": "new"})
-	_, err := os.Stat(links + "/relative/q")
+	wantTree(t, dir, tree{"out/part-r-00001": "new"})
+	_, err := os.Stat(links + "/relative/part-r-00001")
 	must(t, err)
 }
 
 func TestOneOfManyCreatesWins(t *testing.T) {
 	for _, prefix := range []string{"", remotePrefix} {
 		output := prefix + t.TempDir() + "/out"
-		var winner atomic.Pointer[Destination]
+		var winner atomic.Pointer[destination]
 		var runs sync.WaitGroup
 		for range 8 {
 			runs.Go(func() {
-				d, err := Prepare(t.Context(), remote{}, output, Create)
+				d, err := tryPrepare(t, remote{}, output, Create)
 				if err == nil && winner.Swap(d) != nil || err != nil && !errors.Is(err, fs.ErrExist) {
 					t.Errorf("a second winner, or a strange error: %v", err)
 				}
 			})
 		}
 		runs.Wait()
-		_, err := Prepare(t.Context(), remote{}, output, Overwrite)
+		_, err := tryPrepare(t, remote{}, output, Overwrite)
 		wantError(t, err, "another job is writing there")
 		must(t, winner.Load().Discard(t.Context()))
-		wantTree(t, storage.Dir(output), tree{})
+		wantTree(t, store.Dir(output), tree{})
 	}
 }
 
@@ -160,17 +173,17 @@ func TestPublishSparesALiveCreate(t *testing.T) {
 	output := t.TempDir() + "/out"
 	overwriter := prepare(t, output, Overwrite)
 	creator := prepare(t, output, Create)
-	tree{"p": "overwriter"}.write(t, overwriter.Dir())
+	tree{"part-r-00000": "overwriter"}.write(t, overwriter.Dir())
 	wantError(t, overwriter.Publish(t.Context()), "another job is writing there")
-	must(t, runJob(t.Context(), Committer{FS: storage.Local{}, Output: creator.Dir()}, tree{"p": "creator"}))
+	must(t, runJob(t.Context(), renamer{FS: store.Local{}, Output: creator.Dir()}, tree{"part-r-00000": "creator"}))
 	must(t, creator.Publish(t.Context()))
-	wantTree(t, storage.Dir(output), tree{"out/p": "creator", "out/_SUCCESS": ""})
+	wantTree(t, store.Dir(output), tree{"out/part-r-00000": "creator", "out/_SUCCESS": ""})
 }
 
 func TestDiscardSparesTheNextClaim(t *testing.T) {
 	output := t.TempDir() + "/out"
 	first := prepare(t, output, Create)
-	must(t, Committer{FS: storage.Local{}, Output: output}.AbortJob(t.Context()))
+	must(t, renamer{FS: store.Local{}, Output: output}.AbortJob(t.Context()))
 	second := prepare(t, output, Create)
 	must(t, first.Discard(t.Context()))
 	wantTree(t, output, tree{"_temporary/_claim": second.claim.token})
@@ -179,14 +192,14 @@ func TestDiscardSparesTheNextClaim(t *testing.T) {
 func TestCreateInheritsFromARunThatDiedBeforeItsJob(t *testing.T) {
 	output := t.TempDir() + "/out"
 	first := prepare(t, output, Create)
-	tree{"p": ""}.write(t, first.StepDir(0))
+	tree{"part-r-00000": ""}.write(t, first.StepDir(0))
 	first.die()
 	second := prepare(t, output, Create)
 	wantTree(t, output, tree{"_temporary/_claim": second.claim.token})
 
-	must(t, Committer{FS: storage.Local{}, Output: output}.SetupJob(t.Context()))
+	must(t, renamer{FS: store.Local{}, Output: output}.SetupJob(t.Context()))
 	second.die()
-	_, err := Prepare(t.Context(), storage.Local{}, output, Create)
+	_, err := tryPrepare(t, store.Local{}, output, Create)
 	wantError(t, err, "--overwrite")
 	must(t, prepare(t, output, Overwrite).Discard(t.Context()))
 }

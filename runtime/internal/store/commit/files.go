@@ -10,7 +10,7 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // cleanupContext outlives ctx, whose end is the usual reason for cleaning up.
@@ -18,28 +18,32 @@ func cleanupContext(ctx context.Context) (context.Context, context.CancelFunc) {
 	return context.WithTimeout(context.WithoutCancel(ctx), 5*time.Minute)
 }
 
-func exists(ctx context.Context, fsys storage.FileSystem, path string) (bool, error) {
-	_, err := fsys.Stat(ctx, path)
-	if errors.Is(err, fs.ErrNotExist) {
-		return false, nil
+func exists(ctx context.Context, fsys store.FileSystem, path string) (bool, error) {
+	if isIrregular(path) { // Stat takes a broken link for missing, and refuses a pipe.
+		return true, nil
 	}
-	return err == nil, err
+	_, err := fsys.Stat(ctx, path)
+	return err == nil, ignoreMissing(err)
+}
+
+func ignoreMissing(err error) error {
+	if errors.Is(err, fs.ErrNotExist) {
+		return nil
+	}
+	return err
 }
 
 // listIfPresent takes a missing folder for an empty one.
-func listIfPresent(ctx context.Context, fsys storage.FileSystem, dir string) ([]formats.FileInfo, error) {
+func listIfPresent(ctx context.Context, fsys store.FileSystem, dir string) ([]formats.FileInfo, error) {
 	children, err := fsys.List(ctx, dir)
-	if errors.Is(err, fs.ErrNotExist) {
-		return nil, nil
-	}
-	return children, err
+	return children, ignoreMissing(err)
 }
 
-func removeIfEmpty(ctx context.Context, fsys storage.FileSystem, dir string) {
+func removeIfEmpty(ctx context.Context, fsys store.FileSystem, dir string) {
 	_ = fsys.Remove(ctx, dir) // Refusing is how Remove says that the folder is in use or gone.
 }
 
-func writeFile(ctx context.Context, fsys storage.FileSystem, path string, content []byte) error {
+func writeFile(ctx context.Context, fsys store.FileSystem, path string, content []byte) error {
 	file, err := fsys.Create(ctx, path)
 	if err != nil {
 		return err
@@ -50,7 +54,7 @@ func writeFile(ctx context.Context, fsys storage.FileSystem, path string, conten
 	return errors.Join(err, file.Close())
 }
 
-func readFile(ctx context.Context, fsys storage.FileSystem, path string) ([]byte, error) {
+func readFile(ctx context.Context, fsys store.FileSystem, path string) ([]byte, error) {
 	file, err := fsys.Open(ctx, path, 0)
 	if err != nil {
 		return nil, err
@@ -64,7 +68,7 @@ var errNoLocks = errors.New("only local files can be locked")
 // lockFile takes a lock that lasts until the file is closed or the process dies. The error matches
 // syscall.EWOULDBLOCK if a live process is in the way. kind is syscall.LOCK_EX or LOCK_SH.
 func lockFile(path string, kind int) (*os.File, error) {
-	if !storage.IsLocal(path) {
+	if !store.IsLocal(path) {
 		return nil, errNoLocks
 	}
 	access := os.O_RDONLY

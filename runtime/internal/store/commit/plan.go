@@ -10,7 +10,7 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // A move is one rename of a swap. Its paths are relative, because the journal changes its name
@@ -19,6 +19,8 @@ type move struct {
 	InOutput, InJournal string
 	// Inward is from the journal to the output.
 	Inward bool
+	// KeptIn names the sibling of the output that takes what is retired, if that is to be kept.
+	KeptIn string
 }
 
 // A plan is the moves of a swap, in order. _SUCCESS leaves in the first and returns in the last.
@@ -35,7 +37,7 @@ func (p *plan) install(name string) {
 }
 
 // save uses gob because it keeps names that are not UTF-8.
-func (p plan) save(ctx context.Context, fsys storage.FileSystem, file string) error {
+func (p plan) save(ctx context.Context, fsys store.FileSystem, file string) error {
 	var encoded bytes.Buffer
 	if err := gob.NewEncoder(&encoded).Encode(p); err != nil {
 		return err
@@ -43,7 +45,7 @@ func (p plan) save(ctx context.Context, fsys storage.FileSystem, file string) er
 	return writeFile(ctx, fsys, file, encoded.Bytes())
 }
 
-func loadPlan(ctx context.Context, fsys storage.FileSystem, file string) (plan, error) {
+func loadPlan(ctx context.Context, fsys store.FileSystem, file string) (plan, error) {
 	encoded, err := readFile(ctx, fsys, file)
 	if err != nil {
 		return nil, err
@@ -55,11 +57,11 @@ func loadPlan(ctx context.Context, fsys storage.FileSystem, file string) (plan, 
 
 type planner struct {
 	plan
-	fs              storage.FileSystem
+	fs              store.FileSystem
 	written, output string
 }
 
-func planSwap(ctx context.Context, fsys storage.FileSystem, written, output string, mode Mode) (plan, error) {
+func planSwap(ctx context.Context, fsys store.FileSystem, written, output string, mode Mode) (plan, error) {
 	p := planner{fs: fsys, written: written, output: output}
 	before, err := p.list(ctx, output)
 	switch {
@@ -125,11 +127,11 @@ func (p *planner) replaceWithin(ctx context.Context, dir string, before, after l
 
 // replaceFolder plans for a folder that both sides have. It goes whole unless it has subfolders to keep.
 func (p *planner) replaceFolder(ctx context.Context, dir string) error {
-	before, err := p.list(ctx, storage.Join(p.output, dir))
+	before, err := p.list(ctx, store.Join(p.output, dir))
 	if err != nil {
 		return err
 	}
-	after, err := p.list(ctx, storage.Join(p.written, dir))
+	after, err := p.list(ctx, store.Join(p.written, dir))
 	if err != nil {
 		return err
 	}
@@ -151,7 +153,7 @@ func (p *planner) list(ctx context.Context, dir string) (listing, error) {
 	children, err := p.fs.List(ctx, dir)
 	l := listing{isDir: make(map[string]bool, len(children))}
 	for _, child := range children {
-		name := storage.Base(child.Path)
+		name := store.Base(child.Path)
 		l.names = append(l.names, name)
 		l.isDir[name] = child.IsDir
 		l.hasFolders = l.hasFolders || child.IsDir

@@ -11,7 +11,7 @@ import (
 	"syscall"
 	"time"
 
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 const (
@@ -38,7 +38,7 @@ var (
 //
 // The last run to leave deletes the area.
 type run struct {
-	fs           storage.FileSystem
+	fs           store.FileSystem
 	output, area string
 	id           string
 	lease        *os.File // Nil where files cannot be locked.
@@ -46,15 +46,15 @@ type run struct {
 }
 
 func areaOf(output string) string {
-	return storage.Join(storage.Dir(output), "."+storage.Base(output)+".howdah")
+	return store.Join(store.Dir(output), "."+store.Base(output)+".howdah")
 }
 
 func (r *run) path(names ...string) string {
-	return storage.Join(storage.Join(r.area, r.id), names...)
+	return store.Join(store.Join(r.area, r.id), names...)
 }
 
 // startRun makes a run's folder, and then tidies up after dead runs.
-func startRun(ctx context.Context, fsys storage.FileSystem, output string) (*run, error) {
+func startRun(ctx context.Context, fsys store.FileSystem, output string) (*run, error) {
 	r := &run{fs: fsys, output: output, area: areaOf(output), id: runPrefix + rand.Text(), stopBeating: func() {}}
 	err := r.takeLease(ctx)
 	if err != nil {
@@ -105,12 +105,12 @@ func (r *run) startBeating(ctx context.Context) {
 // isDead judges another run by its lock or, failing that, by how far its folder's time is behind
 // that of our own. Both times are the file system's, so the clocks of clients do not matter.
 func (r *run) isDead(ctx context.Context, id string, patience time.Duration) (bool, error) {
-	lock, err := lockFile(storage.Join(r.area, id, leaseFile), syscall.LOCK_SH)
+	lock, err := lockFile(store.Join(r.area, id, leaseFile), syscall.LOCK_SH)
 	unlock(lock)
 	if err == nil || errors.Is(err, syscall.EWOULDBLOCK) {
 		return err == nil, nil
 	}
-	theirs, err := r.fs.Stat(ctx, storage.Join(r.area, id))
+	theirs, err := r.fs.Stat(ctx, store.Join(r.area, id))
 	if errors.Is(err, fs.ErrNotExist) {
 		return true, nil
 	} else if err != nil {
@@ -131,7 +131,7 @@ func (r *run) isDead(ctx context.Context, id string, patience time.Duration) (bo
 func (r *run) sweep(ctx context.Context) {
 	others, _ := r.fs.List(ctx, r.area)
 	for _, other := range others {
-		id := storage.Base(other.Path)
+		id := store.Base(other.Path)
 		if id == r.id || !strings.HasPrefix(id, runPrefix) {
 			continue
 		}

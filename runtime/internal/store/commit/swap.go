@@ -7,7 +7,8 @@ import (
 	"io/fs"
 	"time"
 
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // A swap is a list of renames between the output and a folder that is both its journal and its lock:
@@ -21,7 +22,8 @@ import (
 // rename has one end under that name, so an owner that was only slow can change nothing more.
 //
 // The swap has happened if its last rename has. Otherwise it is undone, last rename first, by
-// whoever holds the lock. Undoing can itself be cut short and begun again.
+// whoever holds the lock. Undoing can itself be cut short and begun again. A journal is
+// deleted only once all that must be kept has left it: see keep.go.
 const (
 	newDir   = "new"
 	planFile = "plan"
@@ -29,10 +31,10 @@ const (
 	swapPollInterval = 20 * time.Millisecond
 )
 
-func (r *run) swapDir() string { return storage.Join(r.area, "swap") }
+func (r *run) swapDir() string { return store.Join(r.area, "swap") }
 
 func (r *run) journal(names ...string) string {
-	return storage.Join(storage.Join(r.swapDir(), r.id), names...)
+	return store.Join(store.Join(r.swapDir(), r.id), names...)
 }
 
 // publish swaps the folder committed into the output.
@@ -43,32 +45,31 @@ func (r *run) publish(ctx context.Context, committed string, mode Mode) error {
 	err := r.swap(ctx, mode)
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	if err == nil {
-		_ = r.discard(ctx, r.journal()) // If the lock stays, the next run finds the swap complete.
-		return nil
-	}
 	// A rename can take effect and still report an error, as when a reply is lost.
-	happened, undoErr := r.settle(ctx)
-	if undoErr != nil {
-		return fmt.Errorf("%w; the next run on this output will restore it, since that failed too: %w", err, undoErr)
-	} else if happened {
-		return nil
+	happened, settleErr := r.settle(ctx, r.undo)
+	switch {
+	case err != nil && !happened && settleErr != nil:
+		return fmt.Errorf("%w; the next run on this output will restore it, since that failed too: %w", err, settleErr)
+	case err != nil && !happened:
+		return err
+	case settleErr != nil:
+		warn.Printf(ctx, "the earlier %s is still in %s, where the next run on this output will see to it: %v", r.output, r.journal(), settleErr)
 	}
-	return err
+	return nil
 }
 
 // lock moves the committed folder into the journal, and makes that the one swap in progress.
 func (r *run) lock(ctx context.Context, committed string) error {
-	if unfinished, err := exists(ctx, r.fs, storage.Join(committed, TemporaryDir)); err != nil {
+	if unfinished, err := exists(ctx, r.fs, store.Join(committed, TemporaryDir)); err != nil {
 		return err
 	} else if unfinished {
 		return errors.New("the job has not committed its output")
 	}
 	staged := r.path("staged")
-	if err := r.fs.MkdirAll(ctx, storage.Join(staged, r.id)); err != nil {
+	if err := r.fs.MkdirAll(ctx, store.Join(staged, r.id)); err != nil {
 		return err
 	}
-	moveErr := r.fs.Rename(ctx, committed, storage.Join(staged, r.id, newDir))
+	moveErr := r.fs.Rename(ctx, committed, store.Join(staged, r.id, newDir))
 	// A job goes on writing in a folder that was swept, and commits just the later part of its
 	// output there. Only the missing lease shows it.
 	if intact, err := exists(ctx, r.fs, r.path(leaseFile)); err != nil {
@@ -107,6 +108,13 @@ func (r *run) swap(ctx context.Context, mode Mode) error {
 	if err != nil {
 		return err
 	}
+	kept, err := freeKeptPath(ctx, r.fs, r.output)
+	if err != nil {
+		return err
+	}
+	for i := range moves {
+		moves[i].KeptIn = store.Base(kept)
+	}
 	// Creating a file makes its parents, which would bring back a journal that was taken from us.
 	if err := moves.save(ctx, r.fs, r.path(planFile)); err != nil {
 		return err
@@ -128,9 +136,9 @@ func (r *run) swap(ctx context.Context, mode Mode) error {
 
 func (r *run) ends(m move) (from, to string) {
 	if m.Inward {
-		return r.journal(m.InJournal), storage.Join(r.output, m.InOutput)
+		return r.journal(m.InJournal), store.Join(r.output, m.InOutput)
 	}
-	return storage.Join(r.output, m.InOutput), r.journal(m.InJournal)
+	return store.Join(r.output, m.InOutput), r.journal(m.InJournal)
 }
 
 // awaitSwap returns once no swap is in progress. It waits for a live run's, and settles a dead run's.
@@ -140,18 +148,18 @@ func (r *run) awaitSwap(ctx context.Context) error {
 		if err != nil || len(journals) == 0 {
 			return errors.Join(err, ctx.Err())
 		}
-		dead, err := r.isDead(ctx, storage.Base(journals[0].Path), swapPatience)
+		dead, err := r.isDead(ctx, store.Base(journals[0].Path), swapPatience)
 		if err != nil {
 			return err
 		}
 		if dead {
 			err = r.fs.Rename(ctx, journals[0].Path, r.journal())
 			if err == nil {
-				_, err = r.settle(ctx)
+				_, err = r.settle(ctx, r.undoLater)
 			} else if errors.Is(err, fs.ErrNotExist) { // Another run was quicker.
 				continue
 			}
-			return describe(err, "undoing the interrupted replacement in", r.swapDir())
+			return describe(err, "settling the interrupted replacement in", r.swapDir())
 		}
 		select {
 		case <-ctx.Done():
@@ -161,8 +169,8 @@ func (r *run) awaitSwap(ctx context.Context) error {
 	}
 }
 
-// settle undoes the swap in our journal unless it has happened, and gives up the lock.
-func (r *run) settle(ctx context.Context) (happened bool, err error) {
+// settle undoes the swap in our journal unless it has happened, and then gives up the lock.
+func (r *run) settle(ctx context.Context, undo func(context.Context, move) error) (happened bool, err error) {
 	moves, err := loadPlan(ctx, r.fs, r.journal(planFile))
 	if err != nil && !errors.Is(err, fs.ErrNotExist) {
 		return false, err
@@ -179,12 +187,31 @@ func (r *run) settle(ctx context.Context) (happened bool, err error) {
 		if happened {
 			break
 		}
-		if err := r.undo(ctx, moves[i]); err != nil {
+		if err := undo(ctx, moves[i]); err != nil {
 			return false, err
 		}
 	}
+	if err := r.keep(ctx, moves); err != nil {
+		return happened, err
+	}
 	// This fails if the journal was taken from us, and so made every file in it look missing.
 	return happened, r.discard(ctx, r.journal())
+}
+
+// undoLater undoes a dead run's move, after which somebody may have added to what it installed.
+func (r *run) undoLater(ctx context.Context, m move) error {
+	if installed, err := r.fs.Stat(ctx, store.Join(r.output, m.InOutput)); ignoreMissing(err) != nil {
+		return err
+	} else if m.Inward && installed.IsDir {
+		a := newAudit(r.fs)
+		a.marked = true
+		if foreign, err := a.findForeign(ctx, installed, m.InOutput); err != nil {
+			return err
+		} else if foreign != "" {
+			return fmt.Errorf("no job wrote %s: move it out of the output", store.Join(r.output, foreign))
+		}
+	}
+	return r.undo(ctx, m)
 }
 
 func (r *run) undo(ctx context.Context, m move) error {

@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"fmt"
+	"io"
 	"maps"
 	"os"
 	"strings"
@@ -10,16 +11,17 @@ import (
 	"testing"
 	"time"
 
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/faultfs"
-	"github.com/howdah/howdah/runtime/storage"
 )
 
 var (
-	oldOutput = tree{"d1/p": "old", "d2/p": "old", "q": "old", "_SUCCESS": "old"}
-	jobOutput = tree{"d1/r": "new", "d3/p": "new", "p": "new", "_SUCCESS": "new"}
+	oldOutput = tree{"d1/part-r-00000": "old", "d2/part-r-00000": "old", "part-r-00001": "old", "_SUCCESS": "old"}
+	jobOutput = tree{"d1/part-r-00002": "new", "d3/part-r-00000": "new", "part-r-00000": "new", "_SUCCESS": "new"}
 	newOutput = map[Mode]tree{
 		Overwrite:      jobOutput,
-		ReplaceFolders: {"d1/r": "new", "d2/p": "old", "d3/p": "new", "p": "new", "_SUCCESS": "new"},
+		ReplaceFolders: {"d1/part-r-00002": "new", "d2/part-r-00000": "old", "d3/part-r-00000": "new", "part-r-00000": "new", "_SUCCESS": "new"},
 	}
 )
 
@@ -29,13 +31,13 @@ func override(t *testing.T, setting *time.Duration, value time.Duration) {
 	t.Cleanup(func() { *setting = saved })
 }
 
-func replace(t *testing.T, fsys storage.FileSystem, output string, mode Mode) error {
-	d, err := Prepare(t.Context(), fsys, output, mode)
+func replace(t *testing.T, fsys store.FileSystem, output string, mode Mode) error {
+	d, err := tryPrepare(t, fsys, output, mode)
 	if err != nil {
 		return err
 	}
 	jobOutput.write(t, d.Dir())
-	return d.Publish(t.Context())
+	return d.Publish(warn.To(t.Context(), io.Discard))
 }
 
 // wantWholeOrUnmarked checks what a reader may see at any moment.
@@ -49,7 +51,7 @@ func wantWholeOrUnmarked(t *testing.T, output string, mode Mode) {
 
 func recoverOutput(t *testing.T, output string) {
 	t.Helper()
-	_, err := Prepare(t.Context(), remote{}, output, Create)
+	_, err := tryPrepare(t, remote{}, output, Create)
 	wantError(t, err, "already exists")
 }
 
@@ -58,7 +60,7 @@ func TestSwapSurvivesAFaultAtEveryStep(t *testing.T) {
 	for mode, want := range newOutput {
 		for _, fault := range faults {
 			for n, tripped := 1, true; tripped; n++ {
-				dir, faulty := t.TempDir(), faultfs.New(storage.Local{}, fault, n)
+				dir, faulty := t.TempDir(), faultfs.New(store.Local{}, fault, n)
 				oldOutput.write(t, dir+"/out")
 				err := replace(t, faulty, dir+"/out", mode)
 				tripped = faulty.Tripped() != ""
@@ -104,9 +106,9 @@ func TestRecoverySurvivesAFaultAtEveryStep(t *testing.T) {
 	for mode := range newOutput {
 		for _, fault := range faults {
 			for n, tripped := 1, true; tripped; n++ {
-				dir, faulty := t.TempDir(), faultfs.New(storage.Local{}, fault, n)
+				dir, faulty := t.TempDir(), faultfs.New(store.Local{}, fault, n)
 				crashInLastRename(t, dir+"/out", mode)
-				if d, err := Prepare(t.Context(), faulty, dir+"/out", mode); err == nil {
+				if d, err := tryPrepare(t, faulty, dir+"/out", mode); err == nil {
 					wantTree(t, dir+"/out", oldOutput)
 					_ = d.Discard(t.Context())
 				}
@@ -123,7 +125,7 @@ func TestRecoveryRespectsWhatWasDoneSince(t *testing.T) {
 	output := t.TempDir() + "/out"
 	crashInLastRename(t, output, Overwrite)
 	tree{"mine": ""}.write(t, output)
-	_, err := Prepare(t.Context(), storage.Local{}, output, Overwrite)
+	_, err := tryPrepare(t, store.Local{}, output, Overwrite)
 	wantError(t, err, "that name is in use again")
 	must(t, os.RemoveAll(output))
 	recoverOutput(t, output)
@@ -132,7 +134,7 @@ func TestRecoveryRespectsWhatWasDoneSince(t *testing.T) {
 	crashInLastRename(t, output, ReplaceFolders)
 	must(t, os.RemoveAll(output))
 	must(t, prepare(t, output, Create).Discard(t.Context()))
-	wantTree(t, storage.Dir(output), tree{})
+	wantTree(t, store.Dir(output), tree{})
 }
 
 func TestCancellingASwapUndoesIt(t *testing.T) {
@@ -156,12 +158,12 @@ func TestConcurrentRunsTakeTurns(t *testing.T) {
 		dir, want := prefix+t.TempDir(), tree{"_SUCCESS": ""}
 		var runs sync.WaitGroup
 		for day := range 8 {
-			files := tree{fmt.Sprintf("day=%d/p", day): "new"}
+			files := tree{fmt.Sprintf("day=%d/part-r-00000", day): "new"}
 			maps.Copy(want, files)
 			runs.Go(func() {
-				d, err := Prepare(t.Context(), remote{}, dir+"/out", ReplaceFolders)
+				d, err := tryPrepare(t, remote{}, dir+"/out", ReplaceFolders)
 				if err == nil {
-					err = runJob(t.Context(), Committer{FS: remote{}, Output: d.Dir()}, files)
+					err = runJob(t.Context(), renamer{FS: remote{}, Output: d.Dir()}, files)
 				}
 				if err == nil {
 					err = d.Publish(t.Context())
@@ -189,7 +191,7 @@ func TestOnlyDeadRunsAreSwept(t *testing.T) {
 		must(t, prepare(t, output, Overwrite).Discard(t.Context()))
 		wantTree(t, dead.run.path(), tree{})
 		must(t, live.Publish(t.Context()))
-		wantTree(t, storage.Dir(output), jobOutput.under("out"))
+		wantTree(t, store.Dir(output), jobOutput.under("out"))
 	}
 }
 

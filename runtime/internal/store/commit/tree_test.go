@@ -11,7 +11,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // A tree maps relative paths to contents. A path that ends in a slash is an empty folder.
@@ -85,7 +85,7 @@ const remotePrefix = "hdfs://test"
 
 // remote serves local files under HDFS names, which cannot be locked.
 type remote struct {
-	storage.Local
+	store.Local
 	// beforeRename may be nil.
 	beforeRename func(from, to string)
 }
@@ -99,7 +99,7 @@ func (r remote) Stat(ctx context.Context, path string) (formats.FileInfo, error)
 func (r remote) List(ctx context.Context, dir string) ([]formats.FileInfo, error) {
 	children, err := r.Local.List(ctx, local(dir))
 	for i, child := range children {
-		children[i].Path = storage.Join(dir, storage.Base(child.Path))
+		children[i].Path = store.Join(dir, store.Base(child.Path))
 	}
 	return children, err
 }

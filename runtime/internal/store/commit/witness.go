@@ -7,7 +7,7 @@ import (
 	"strconv"
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // From Hadoop 3.4 on, every application master deletes OUTPUT/_temporary as it exits: even one that
@@ -28,7 +28,7 @@ import (
 var ErrCommitsDeleted = errors.New("files that tasks had committed were deleted")
 
 // confirm checks that the files of this task, and of every task that has been confirmed, are there.
-func (c Committer) confirm(ctx context.Context, attempt ids.Attempt) error {
+func (c renamer) confirm(ctx context.Context, attempt ids.Attempt) error {
 	name, err := c.witnessName(ctx, attempt)
 	if err != nil {
 		return err
@@ -40,8 +40,8 @@ func (c Committer) confirm(ctx context.Context, attempt ids.Attempt) error {
 	return err
 }
 
-// CheckCommits looks for [ErrCommitsDeleted] on behalf of a task that has nothing to commit.
-func (c Committer) CheckCommits(ctx context.Context) error {
+// checkCommits looks for [ErrCommitsDeleted] on behalf of a task that has nothing to commit.
+func (c renamer) checkCommits(ctx context.Context) error {
 	if c.Staging == "" {
 		return nil
 	}
@@ -49,31 +49,31 @@ func (c Committer) CheckCommits(ctx context.Context) error {
 	if len(named) == 0 {
 		return err
 	}
-	return c.checkWitness(ctx, storage.Base(named[0].Path))
+	return c.checkWitness(ctx, store.Base(named[0].Path))
 }
 
-func (c Committer) checkWitness(ctx context.Context, name string) error {
+func (c renamer) checkWitness(ctx context.Context, name string) error {
 	if present, err := exists(ctx, c.FS, c.witness(name)); present || err != nil {
 		return err
 	}
 	return fmt.Errorf("%w with %s. An ApplicationMaster does that as it exits, even one that was given up for lost, or that of an earlier job with this output. Run the job again",
-		ErrCommitsDeleted, storage.Join(c.Output, TemporaryDir))
+		ErrCommitsDeleted, store.Join(c.Output, TemporaryDir))
 }
 
-func (c Committer) register() string {
-	return storage.Join(c.Staging, "witness-"+strconv.Itoa(c.AppAttempt))
+func (c renamer) register() string {
+	return store.Join(c.Staging, "witness-"+strconv.Itoa(c.AppAttempt))
 }
 
-func (c Committer) witness(name string) string { return storage.Join(c.jobDir(), TemporaryDir, name) }
+func (c renamer) witness(name string) string { return store.Join(c.jobDir(), TemporaryDir, name) }
 
 // witnessName offers a witness of the attempt's if none has been named.
-func (c Committer) witnessName(ctx context.Context, attempt ids.Attempt) (string, error) {
+func (c renamer) witnessName(ctx context.Context, attempt ids.Attempt) (string, error) {
 	register := c.register()
 	named, err := listIfPresent(ctx, c.FS, register)
 	if err == nil && len(named) == 0 {
 		name := "witness-" + attempt.String()
-		offer := storage.Join(c.Staging, name)
-		if err := errors.Join(c.FS.MkdirAll(ctx, c.witness(name)), c.FS.MkdirAll(ctx, storage.Join(offer, name))); err != nil {
+		offer := store.Join(c.Staging, name)
+		if err := errors.Join(c.FS.MkdirAll(ctx, c.witness(name)), c.FS.MkdirAll(ctx, store.Join(offer, name))); err != nil {
 			return "", err
 		}
 		refusal := c.FS.Rename(ctx, offer, register) // Of several offers, only the first is taken.
@@ -85,5 +85,5 @@ func (c Committer) witnessName(ctx context.Context, attempt ids.Attempt) (string
 	if err != nil {
 		return "", err
 	}
-	return storage.Base(named[0].Path), nil
+	return store.Base(named[0].Path), nil
 }

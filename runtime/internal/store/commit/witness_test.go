@@ -8,12 +8,12 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // exitingMaster deletes _temporary just before the nth call that a task's commit makes.
 type exitingMaster struct {
-	storage.Local
+	store.Local
 	temporary string
 	calls     *int
 }
@@ -44,17 +44,17 @@ func TestNoPartIsLostWheneverAMasterDeletesTemporary(t *testing.T) {
 	var exact, refused int
 	for n, reached := 1, true; reached; n++ {
 		output, calls := t.TempDir()+"/out", n
-		c := Committer{FS: exitingMaster{temporary: output + "/_temporary", calls: &calls}, Output: output, AppAttempt: 1, Staging: t.TempDir()}
+		c := renamer{FS: exitingMaster{temporary: output + "/_temporary", calls: &calls}, Output: output, AppAttempt: 1, Staging: t.TempDir()}
 		err := c.SetupJob(ctx)
 		for task := 0; task < 3 && err == nil; task++ {
 			for try := range 2 {
-				tree{fmt.Sprint("part-", task): "x"}.write(t, c.AttemptDir(attempt(task, try)))
-				if err = c.CommitTask(ctx, attempt(task, try)); err == nil || errors.Is(err, ErrCommitsDeleted) {
+				tree{fmt.Sprint("part-", task): "x"}.write(t, c.attemptDir(attempt(task, try)))
+				if err = c.commitTask(ctx, attempt(task, try)); err == nil || errors.Is(err, ErrCommitsDeleted) {
 					break
 				}
 			}
 		}
-		reached, c.FS = calls <= 0, storage.Local{}
+		reached, c.FS = calls <= 0, store.Local{}
 		if errors.Is(err, ErrCommitsDeleted) {
 			refused++
 			continue
@@ -69,12 +69,12 @@ func TestNoPartIsLostWheneverAMasterDeletesTemporary(t *testing.T) {
 }
 
 func TestJobCannotCommitIfTemporaryGoesAfterTheLastTask(t *testing.T) {
-	ctx, c := t.Context(), Committer{FS: storage.Local{}, Output: t.TempDir() + "/out", AppAttempt: 1, Staging: t.TempDir()}
-	tree{"part": "x"}.write(t, c.AttemptDir(attempt(0, 0)))
-	must(t, c.CommitTask(ctx, attempt(0, 0)))
-	must(t, c.CheckCommits(ctx))
+	ctx, c := t.Context(), renamer{FS: store.Local{}, Output: t.TempDir() + "/out", AppAttempt: 1, Staging: t.TempDir()}
+	tree{"part": "x"}.write(t, c.attemptDir(attempt(0, 0)))
+	must(t, c.commitTask(ctx, attempt(0, 0)))
+	must(t, c.checkCommits(ctx))
 	must(t, os.RemoveAll(c.Output+"/_temporary"))
-	if err := c.CheckCommits(ctx); !errors.Is(err, ErrCommitsDeleted) {
+	if err := c.checkCommits(ctx); !errors.Is(err, ErrCommitsDeleted) {
 		t.Errorf("a task with nothing to commit got %v", err)
 	}
 	if err := c.CommitJob(ctx); !errors.Is(err, os.ErrNotExist) {

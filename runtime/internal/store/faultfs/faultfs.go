@@ -2,7 +2,7 @@
 // step of some work in turn:
 //
 //	for n := 1; ; n++ {
-//		faulty := faultfs.New(storage.Local{}, faultfs.Crash, n)
+//		faulty := faultfs.New(store.Local{}, faultfs.Crash, n)
 //		err := work(faulty)
 //		// Check what is left.
 //		if faulty.Tripped() == "" {
@@ -19,7 +19,7 @@ import (
 	"sync"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // ErrInjected is the cause of every error that an [FS] makes up.
@@ -40,7 +40,7 @@ const (
 // An FS counts the calls on a file system, and the reads, writes and closes of its files, apart
 // from closing a file that was only read. It is safe for concurrent use.
 type FS struct {
-	inner storage.FileSystem
+	inner store.FileSystem
 	fault Fault
 
 	mu      sync.Mutex
@@ -49,7 +49,7 @@ type FS struct {
 }
 
 // New returns a file system whose nth operation, counted from 1, has the fault.
-func New(inner storage.FileSystem, fault Fault, n int) *FS {
+func New(inner store.FileSystem, fault Fault, n int) *FS {
 	return &FS{inner: inner, fault: fault, left: n}
 }
 

@@ -5,12 +5,12 @@ import (
 	"os"
 	"testing"
 
-	"github.com/howdah/howdah/runtime/storage"
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 func TestFaultInTheSecondWrite(t *testing.T) {
 	for fault, want := range map[Fault]string{Fail: "aabcc", Crash: "aab", LoseReply: "aabbcc"} {
-		path, faulty := t.TempDir()+"/file", New(storage.Local{}, fault, 3)
+		path, faulty := t.TempDir()+"/file", New(store.Local{}, fault, 3)
 		file, err := faulty.Create(t.Context(), path)
 		if err != nil {
 			t.Fatal(err)

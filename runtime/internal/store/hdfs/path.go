@@ -8,8 +8,11 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
-// Scheme starts every qualified HDFS path.
-const Scheme = "hdfs://"
+// Name is that of the scheme, and Scheme starts every qualified HDFS path.
+const (
+	Name   = "hdfs"
+	Scheme = Name + "://"
+)
 
 // Split cuts a qualified path into its authority and the absolute path on that file system.
 func Split(path string) (authority, name string) {
@@ -28,3 +31,6 @@ func Home(settings formats.Settings) (string, error) {
 	}
 	return setting.HomePrefix.Get(settings) + "/" + user.ShortName(), nil
 }
+
+// Has reports whether a qualified path is on some HDFS.
+func Has(path string) bool { return strings.HasPrefix(path, Scheme) }

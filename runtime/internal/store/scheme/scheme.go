@@ -1,0 +1,85 @@
+// Package scheme is the registry of stores. To add one, such as S3, give it an entry in schemes.
+package scheme
+
+import (
+	"context"
+	"fmt"
+	"maps"
+	"os"
+	"slices"
+	"strings"
+
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/runtime/internal/store"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+)
+
+// A Scheme is a kind of store.
+type Scheme struct {
+	// Open returns the file system of all its paths, which connects on first use. If that is an
+	// io.Closer, it must be closed.
+	Open func(formats.Settings) store.FileSystem
+	// Commit is how a job's output appears there.
+	Commit commit.Protocol
+	// WorkingDir gives the folder, without scheme or authority, at which a relative path starts.
+	WorkingDir func(formats.Settings) (string, error)
+	// SameAuthority reports whether two authorities are spellings of one. Server says what they name.
+	SameAuthority func(a, b string) bool
+	Server        string
+	// homes gives the folder of the users' homes. It is nil if the store has no one such folder.
+	homes func(setting.Values) string
+}
+
+var schemes = map[string]Scheme{
+	store.LocalScheme: {
+		Open:          func(formats.Settings) store.FileSystem { return store.Local{} },
+		Commit:        commit.ByRename{},
+		WorkingDir:    func(formats.Settings) (string, error) { return os.Getwd() },
+		SameAuthority: strings.EqualFold,
+	},
+	hdfs.Name: {
+		Open:          func(settings formats.Settings) store.FileSystem { return hdfs.New(settings) },
+		Commit:        commit.ByRename{},
+		WorkingDir:    hdfs.Home,
+		SameAuthority: hdfs.SameAuthority,
+		Server:        "NameNode",
+		homes:         setting.HomePrefix.Get,
+	},
+}
+
+// Names returns those of the schemes, in order.
+func Names() []string { return slices.Sorted(maps.Keys(schemes)) }
+
+// Named returns the scheme of a name in lower case.
+func Named(name string) (Scheme, error) {
+	s, known := schemes[name]
+	if !known {
+		return s, fmt.Errorf("the %s file system is not supported, only %s", name, strings.Join(Names(), " and "))
+	}
+	return s, nil
+}
+
+// Prepare takes hold of an output, a qualified path, in the way of its store.
+func Prepare(ctx context.Context, files store.FileSystem, settings formats.Settings, output string, mode commit.Mode) (commit.Destination, error) {
+	s, err := Named(store.SchemeOf(output))
+	if err != nil {
+		return nil, err
+	}
+	target := commit.Target{FS: files, Path: output, Mode: mode}
+	if s.homes != nil {
+		root, _ := store.SplitRoot(output)
+		target.Homes = store.Join(root+"/", s.homes(settings))
+	}
+	return s.Commit.Prepare(ctx, target)
+}
+
+// Committer returns that of the store which holds the job's output.
+func Committer(job commit.Job) (commit.Committer, error) {
+	s, err := Named(store.SchemeOf(job.Output))
+	if err != nil {
+		return nil, err
+	}
+	return s.Commit.Committer(job), nil
+}
