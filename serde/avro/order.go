@@ -63,8 +63,20 @@ var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 func (w *walker) hash(record Record) (int32, error) {
 	var err error
 	w.order, err = w.appendOrder(w.order[:0], record)
-	return int32(uint64(crc32.Checksum(w.order, castagnoli)) * 0x9e3779b97f4a7c15 >> 32), err
+	return hashOfOrder(w.order), err
 }
+
+func hashOfOrder(order []byte) int32 {
+	return int32(uint64(crc32.Checksum(order, castagnoli)) * 0x9e3779b97f4a7c15 >> 32)
+}
+
+// AppendOrderOf is AppendOrder for what Append has just returned.
+func (c *typedCodec) AppendOrderOf(dst, serialized []byte) ([]byte, error) {
+	return c.appendOrder(dst, Record{c.own.schema, datum.View(serialized)})
+}
+
+// HashOfOrder is Hash for the value that has this order.
+func (*typedCodec) HashOfOrder(order []byte) int32 { return hashOfOrder(order) }
 
 func (w *walker) ordered(dst []byte, n *schema.Node, ignored map[*schema.Node]*datum.Skipper) []byte {
 	r := &w.reader

@@ -128,6 +128,13 @@ func textPartition(text string, partitions divisor) int {
 	return partitions.remainder(uint32(hash & math.MaxInt32))
 }
 
+// A derivingCodec, as Avro's for Go types is, finds a key's order from its serialized form and its
+// hash from that order, so that the key is serialized only once.
+type derivingCodec interface {
+	AppendOrderOf(dst, serialized []byte) ([]byte, error)
+	HashOfOrder(order []byte) int32
+}
+
 func (s *Shuffle[K, V]) generalWriter(records *int64) func(K, V) {
 	r := s.run
 	groups, within := s.Keys.Group, s.Keys.Sort
@@ -142,12 +149,19 @@ func (s *Shuffle[K, V]) generalWriter(records *int64) func(K, V) {
 	if s.Keys.Group == nil && s.Keys.Sort != nil && s.Keys.Partition == nil && !s.Keys.Total && r.Request.Setup.Reducers > 1 {
 		hash = Natural[K](r).Hash // As in Java, a sort order does not change the partitions.
 	}
-	partition := s.partitioner(hash)
+	appendGroup := func(dst []byte, key K, _ []byte) []byte { return group.Append(dst, key) }
+	hashGroup := func(key K, _ []byte) int32 { return hash(key) }
+	if codec, ok := s.key.Codec.(derivingCodec); ok && s.Keys.Group == nil && s.Keys.Sort == nil {
+		appendGroup = func(dst []byte, _ K, serialized []byte) []byte { return Must(codec.AppendOrderOf(dst, serialized)) }
+		hashGroup = func(_ K, group []byte) int32 { return codec.HashOfOrder(group) }
+	}
+	partition := s.partitioner(hashGroup)
 
 	var sortKey, payload []byte
 	return func(key K, value V) {
 		*records++
-		sortKey = group.Append(sortKey[:0], key)
+		payload = s.key.Append(payload[:0], key)
+		sortKey = appendGroup(sortKey[:0], key, payload)
 		groupSize := len(sortKey)
 		if r.Request.Sampling {
 			out, start := r.begin(0)
@@ -157,8 +171,9 @@ func (s *Shuffle[K, V]) generalWriter(records *int64) func(K, V) {
 		if s.Others > 0 {
 			sortKey = append(sortKey, byte(s.Index))
 		}
-		sortKey = valueOrder.Append(keyOrder.Append(sortKey, key), value)
-		payload = s.key.Append(payload[:0], key)
+		if within != nil || s.Values.Sort != nil {
+			sortKey = valueOrder.Append(keyOrder.Append(sortKey, key), value)
+		}
 		keySize := len(payload)
 		payload = s.value.Append(payload, value)
 		r.checkSize(len(payload))
@@ -171,7 +186,7 @@ func (s *Shuffle[K, V]) generalWriter(records *int64) func(K, V) {
 	}
 }
 
-func (s *Shuffle[K, V]) partitioner(hash func(K) int32) func(key K, group []byte) int {
+func (s *Shuffle[K, V]) partitioner(hash func(key K, group []byte) int32) func(key K, group []byte) int {
 	count, points := s.run.Request.Setup.Reducers, s.run.Request.SplitPoints
 	switch {
 	case count == 1:
@@ -181,7 +196,8 @@ func (s *Shuffle[K, V]) partitioner(hash func(K) int32) func(key K, group []byte
 			return sort.Search(len(points), func(i int) bool { return bytes.Compare(points[i], group) > 0 })
 		}
 	case s.Keys.Partition == nil:
-		return func(key K, _ []byte) int { return int(uint32(hash(key)&math.MaxInt32) % uint32(count)) }
+		partitions := newDivisor(count)
+		return func(key K, group []byte) int { return partitions.remainder(uint32(hash(key, group) & math.MaxInt32)) }
 	}
 	return func(key K, _ []byte) int {
 		partition := s.Keys.Partition(key, count)

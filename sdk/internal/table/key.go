@@ -54,7 +54,8 @@ func bytesOf(key string) []byte { return unsafe.Slice(unsafe.StringData(key), le
 // spread is an odd multiplier that moves a hash's entropy into its top bits.
 const spread = 0x9e3779b97f4a7c15
 
-func mix(a, b uint64) uint64 {
+// Mix hashes two words.
+func Mix(a, b uint64) uint64 {
 	upper, lower := bits.Mul64(a, b)
 	return (upper ^ lower) * spread
 }
@@ -67,7 +68,7 @@ func Fingerprint(key string) uint64 {
 		return uint64(crc32.Checksum(bytesOf(key), castagnoli)) * spread
 	}
 	short := MakeShort(key)
-	return mix(short.Low^0xa0761d6478bd642f, short.High^0xe7037ed1a0b428db)
+	return Mix(short.Low^0xa0761d6478bd642f, short.High^0xe7037ed1a0b428db)
 }
 
 func appendKey(arena []byte, key string) []byte {

@@ -112,7 +112,7 @@ func (t *Table[V]) locate(b *batch[V]) {
 	for i := range &b.added {
 		hash := b.added[i].low
 		if high := b.added[i].high; high < longKey {
-			hash = mix(hash^lowSeed, high^highSeed)
+			hash = Mix(hash^lowSeed, high^highSeed)
 		}
 		b.homes[i], addresses[i] = hash>>shift, base+uintptr(hash>>shift)*unsafe.Sizeof(b.added[i])
 	}
@@ -207,7 +207,7 @@ func (t *Table[V]) resize(size int) {
 		}
 		hash := s.low
 		if s.high < longKey {
-			hash = mix(hash^t.lowSeed, s.high^t.highSeed)
+			hash = Mix(hash^t.lowSeed, s.high^t.highSeed)
 		}
 		at := int(hash >> t.shift)
 		for t.slots[at].high != 0 {
