@@ -9,7 +9,7 @@ import (
 // package that the job does not import only if this one has inlined it too. So this function, which
 // is never called, names those that every emit needs.
 func inlineInJobs(g *gate.Gate, padded *[16]byte) uint64 {
-	g.TryEnter()
+	_, _, _ = g.TryEnter(), g.OnOwner(), g.Claim()
 	g.Leave()
 	return table.Mix(table.CutShort(padded, 0).Low, 0)
 }

@@ -59,7 +59,9 @@ func (r *Run) throughShared(g *gate.Gate, work func()) (open bool) {
 	return open
 }
 
-// gated puts an emitter behind a gate.
+// gated puts an emitter behind a gate. Were it inlined, nothing in its closure would be.
+//
+//go:noinline
 func gated[K, V any](r *Run, g *gate.Gate, emit func(K, V)) func(K, V) {
 	return func(key K, value V) {
 		if g.TryEnter() {

@@ -48,48 +48,82 @@ func (s *Shuffle[K, V]) merging(route route[K, V]) (emit func(K, V), flush func(
 			c.add(id, value)
 		}
 	}
-	r, g, t, shared := s.run, c.gate, c.table, gated(s.run, c.gate, general)
-	// The commonest keys go from Emit straight to the table.
+	emit = gated(s.run, c.gate, general)
 	switch {
 	case route.ordered:
 	case s.key.isText && s.Values.Sort == nil:
-		return func(key K, value V) {
-			if !g.TryEnter() {
-				shared(key, value)
-				return
-			}
-			text := *(*string)(unsafe.Pointer(&key))
-			start := unsafe.Pointer(unsafe.StringData(text))
-			r.Cursor.Beats++
-			// A word that was cut from the batch in hand has bytes after it that may be read.
-			switch {
-			case c.bypass > 0:
-				general(key, value)
-			case len(text) > table.LongestShort || uintptr(start)-uintptr(unsafe.Pointer(unsafe.SliceData(r.in))) >= r.padded:
-				c.add(text, value)
-			case t.AddShort(table.CutShort((*[16]byte)(start), len(text)), value):
-				c.step()
-			}
-			g.Leave()
-		}, c.finish
+		emit = any(mergingWords(c, any(emit).(func(string, V)))).(func(K, V))
 	case route.fields != nil:
-		fields := route.fields
-		return func(key K, value V) {
-			if !g.TryEnter() {
-				shared(key, value)
+		emit = mergingFields(c, route.fields, emit)
+	}
+	return emit, c.finish
+}
+
+// mergingWords takes short strings from Emit straight to the table. It is word count's inner loop,
+// so count the instructions before and after a change. Were it inlined, nothing in its closures would be.
+//
+//go:noinline
+func mergingWords[V any](c *combiner[V], general func(string, V)) func(string, V) {
+	other := func(key string, value V) {
+		if g := c.gate; g.TryEnter() {
+			if c.bypass == 0 {
+				c.add(key, value)
+				g.Leave()
 				return
 			}
-			r.Cursor.Beats++
-			switch id, fits := fields.packShort(unsafe.Pointer(&key)); {
-			case c.bypass > 0 || !fits:
-				general(key, value)
-			case t.AddShort(id, value):
-				c.step()
+			g.Leave()
+		}
+		general(key, value)
+	}
+	return func(key string, value V) {
+		g, r := c.gate, c.run
+		if !g.OnOwner() {
+			other(key, value)
+			return
+		}
+		// Only a word that was cut from the batch in hand is known to have bytes after it.
+		start := unsafe.Pointer(unsafe.StringData(key))
+		if !g.Claim() || c.bypass > 0 || len(key) > table.LongestShort || uintptr(start)-uintptr(unsafe.Pointer(unsafe.SliceData(r.in))) >= r.padded {
+			g.Leave()
+			other(key, value)
+			return
+		}
+		r.Cursor.Beats++
+		if c.table.AddShort(table.CutShort((*[16]byte)(start), len(key)), value) {
+			c.stepAndLeave()
+			return
+		}
+		g.Leave()
+	}
+}
+
+// mergingFields does the same for keys whose packed fields are short.
+//
+//go:noinline
+func mergingFields[K, V any](c *combiner[V], fields packing, general func(K, V)) func(K, V) {
+	return func(key K, value V) {
+		id, fits := fields.packShort(unsafe.Pointer(&key))
+		if g := c.gate; fits && g.TryEnter() {
+			if c.bypass == 0 {
+				c.run.Cursor.Beats++
+				if c.table.AddShort(id, value) {
+					c.step()
+				}
+				g.Leave()
+				return
 			}
 			g.Leave()
-		}, c.finish
+		}
+		general(key, value)
 	}
-	return shared, c.finish
+}
+
+// stepAndLeave spares its caller from keeping anything across the call.
+//
+//go:noinline
+func (c *combiner[S]) stepAndLeave() {
+	c.step()
+	c.gate.Leave()
 }
 
 // mergingBoxed keeps values outside the table, and counts their memory.

@@ -41,18 +41,29 @@ func New() *Gate {
 // TryEnter lets the owner in, unless the gate is shared. It must then call Leave. Whoever is
 // refused must call Lock.
 func (g *Gate) TryEnter() bool {
-	var local byte
-	// low is read twice, so that both ends are those of one stack.
-	low := atomic.LoadUintptr(&g.owner.low)
-	if uintptr(unsafe.Pointer(&local))-low >= atomic.LoadUintptr(&g.owner.high)-low || low != g.owner.low {
+	if !g.OnOwner() {
 		return false
 	}
-	g.inside = 1
-	if atomic.LoadUint32(&g.shared) == 0 {
+	if g.Claim() {
 		return true
 	}
 	g.inside = 0
 	return false
+}
+
+// OnOwner, followed by Claim, is TryEnter for the hottest path, where it takes fewer instructions.
+func (g *Gate) OnOwner() bool {
+	var local byte
+	// low is read twice, so that both ends are those of one stack.
+	here, owner := uintptr(unsafe.Pointer(&local)), g.owner
+	low := atomic.LoadUintptr(&owner.low)
+	return here-low < atomic.LoadUintptr(&owner.high)-low && low == owner.low
+}
+
+// Claim reports whether the owner is inside. Leave must follow in either case.
+func (g *Gate) Claim() bool {
+	g.inside = 1
+	return atomic.LoadUint32(&g.shared) == 0
 }
 
 // Leave follows TryEnter.

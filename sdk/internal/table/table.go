@@ -36,8 +36,8 @@ type slot[V any] struct {
 
 type batch[V any] struct {
 	added [BatchSize]slot[V]
-	// homes holds the number of each one's first slot, once the batch is full.
-	homes [BatchSize]uint64
+	// homes holds the address of each one's first slot, once the batch is full.
+	homes prefetch.Batch
 	count int
 	arena []byte
 }
@@ -108,15 +108,15 @@ func (t *Table[V]) AddShort(key Short, value V) (full bool) {
 func (t *Table[V]) locate(b *batch[V]) {
 	base, shift := uintptr(unsafe.Pointer(unsafe.SliceData(t.slots))), t.shift&63
 	lowSeed, highSeed := t.lowSeed, t.highSeed
-	var addresses prefetch.Batch
-	for i := range &b.added {
-		hash := b.added[i].low
-		if high := b.added[i].high; high < longKey {
+	added, homes := &b.added, &b.homes
+	for i := range BatchSize {
+		hash := added[i].low
+		if high := added[i].high; high < longKey {
 			hash = Mix(hash^lowSeed, high^highSeed)
 		}
-		b.homes[i], addresses[i] = hash>>shift, base+uintptr(hash>>shift)*unsafe.Sizeof(b.added[i])
+		homes[i] = base + uintptr(hash>>shift)*unsafe.Sizeof(added[0])
 	}
-	addresses.Load(min(2*unsafe.Sizeof(b.added[0]), 64) - 1)
+	homes.Load(min(2*unsafe.Sizeof(added[0]), 64) - 1)
 }
 
 // Step ends the batch being filled, merges in the one before it, and returns the size of the
@@ -127,13 +127,15 @@ func (t *Table[V]) Step() int {
 	t.waiting, t.filling = fresh, b
 	t.locate(fresh)
 
-	for i := range min(b.count, BatchSize) {
+	base := unsafe.Pointer(unsafe.SliceData(t.slots))
+	for i := range min(uint(b.count), uint(BatchSize)) {
 		*t.Beats++
-		added, home := &b.added[i], &t.slots[b.homes[i]]
-		if (home.low^added.low)|(home.high^added.high) == 0 && added.high < longKey {
+		offset := b.homes[i%uint(BatchSize)] - uintptr(base)
+		added, home := &b.added[i%uint(BatchSize)], (*slot[V])(unsafe.Add(base, offset))
+		if home.low == added.low && home.high == added.high && added.high < longKey {
 			home.value = t.merge(home.value, added.value)
 		} else {
-			t.probe(b.homes[i], b, added)
+			t.probe(uint64(offset/unsafe.Sizeof(*home)), b, added)
 		}
 	}
 	b.count, b.arena = 0, b.arena[:0]

@@ -1,0 +1,67 @@
+package gate_test
+
+import (
+	"sync"
+	"testing"
+
+	"github.com/howdah/howdah/sdk/internal/gate"
+)
+
+func pass(g *gate.Gate, work func()) {
+	if g.TryEnter() {
+		work()
+		g.Leave()
+		return
+	}
+	if g.Lock() {
+		work()
+	}
+	g.Unlock()
+}
+
+// Each round has one moment at which the gate becomes shared, while its owner is passing it.
+func TestNoIncrementIsLost(t *testing.T) {
+	const each = 20_000
+	for range 30 {
+		g, total := gate.New(), 0
+		count := func() {
+			for range each {
+				pass(g, func() { total++ })
+			}
+		}
+		var others sync.WaitGroup
+		others.Go(count)
+		others.Go(count)
+		count()
+		others.Wait()
+		g.Close()
+		count()
+		if total != 3*each {
+			t.Fatalf("counted %d, want %d", total, 3*each)
+		}
+	}
+}
+
+func TestTheOwnerIsKnownWhereverItsStackMoves(t *testing.T) {
+	g := gate.New()
+	biased, owner := g.OnOwner(), gate.Current()
+	var descend func(depth int)
+	descend = func(depth int) {
+		if g.OnOwner() != biased || gate.Current() != owner {
+			t.Fatalf("not known at depth %d", depth)
+		}
+		if depth%1000 == 0 {
+			var other sync.WaitGroup
+			other.Go(func() {
+				if g.OnOwner() || gate.Current() == owner {
+					t.Error("another goroutine passed for the owner")
+				}
+			})
+			other.Wait()
+		}
+		if depth < 20_000 {
+			descend(depth + 1)
+		}
+	}
+	descend(0)
+}
