@@ -11,9 +11,9 @@ import (
 	"sync/atomic"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/content"
 	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
-	"github.com/howdah/howdah/internal/data/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

@@ -10,7 +10,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

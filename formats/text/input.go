@@ -17,7 +17,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )

@@ -18,7 +18,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/formats/internal/formattest"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 )
 
 const (

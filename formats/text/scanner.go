@@ -4,7 +4,7 @@ import (
 	"bytes"
 	"io"
 
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 )
 
 const (

@@ -8,7 +8,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/formats/internal/bzip2"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 )
 
 var bzip2Readers = sync.Pool{New: func() any { return new(bzip2.Reader) }}

@@ -11,7 +11,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/internal/formattest"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 )
 
 // modelLines cuts text in the plainest way. It also returns, for each line, the offset of the byte

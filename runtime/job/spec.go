@@ -82,7 +82,8 @@ type IfExists int
 const (
 	// Refuse fails before any work is done.
 	Refuse IfExists = iota
-	// Overwrite replaces the whole output.
+	// Overwrite replaces the whole output. If that holds anything which no job wrote, it is kept
+	// beside the new one, under a name that a warning gives.
 	Overwrite
 	// ReplaceFolders replaces each folder that the job wrote in, and leaves the others.
 	ReplaceFolders

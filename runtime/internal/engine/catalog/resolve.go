@@ -9,7 +9,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 	"github.com/howdah/howdah/internal/data/magic"
 )
 

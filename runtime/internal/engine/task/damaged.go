@@ -8,7 +8,7 @@ import (
 	"fmt"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/data/content"
+	"github.com/howdah/howdah/internal/content"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/internal/table"
