@@ -66,6 +66,8 @@ func TestClusterWordCount(t *testing.T) {
 
 	run := howdah(t, 0, "run", probe(), "-i", dir+"/in", "-o", output, "-r", "3", "--json",
 		"-D", fmt.Sprint("mapreduce.input.fileinputformat.split.maxsize=", len(text)/3+1),
+		// On a busy machine, a speculative attempt can be killed before it has a log.
+		"-D", "mapreduce.map.speculative=false", "-D", "mapreduce.reduce.speculative=false",
 		"-D", "mapreduce.job.name="+awkward, "-D", "mapreduce.job.tags=nightly", "-D", "note="+awkward, "-D", "db.password=hunter2", "-p", "print=note db.password",
 		"--file", put(t, filepath.Join(localDir, "side"), "local")+"#"+awkward,
 		"--file", put(t, dir+"/side/"+awkward, "remote")+"#job.xml",
