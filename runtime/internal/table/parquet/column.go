@@ -173,12 +173,12 @@ func (c *columnReader) takeValues(n int) (err error) {
 }
 
 func allBelow(codes []uint32, limit uint32) bool {
-	for _, code := range codes {
-		if code >= limit {
+	for ; len(codes) >= 4; codes = codes[4:] {
+		if codes[0] >= limit || codes[1] >= limit || codes[2] >= limit || codes[3] >= limit {
 			return false
 		}
 	}
-	return true
+	return len(codes) == 0 || slices.Max(codes) < limit
 }
 
 // gather appends entries of the dictionary to the batch.

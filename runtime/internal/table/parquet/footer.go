@@ -94,6 +94,7 @@ func readFooter(file source) (*footer, error) {
 		d := thrift.NewDecoder(data)
 		switch f.decode(&d); {
 		case d.Err() == nil:
+			f.calendar.findZone()
 			return f, nil
 		case errors.Is(d.Err(), errEncrypted):
 			return nil, file.damaged(f.offset, "%w", errEncrypted)

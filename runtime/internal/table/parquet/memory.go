@@ -8,8 +8,10 @@ import (
 
 // shared is what the columns of one reader have in common.
 type shared struct {
-	file      source
-	largePage []byte
+	file source
+	// These are for what a column is done with before the next one is read.
+	largePage      []byte
+	dictionaryPage reservation
 	// held is the memory in all columns' pages and dictionaries, and must stay within allowed.
 	held, allowed int
 	// longRow is the size so far of a row that goes on past what had been looked at.

@@ -138,7 +138,11 @@ func (p *pageReader) next() ([]byte, error) {
 	if h.storedSize > p.limit-p.offset {
 		return nil, fmt.Errorf("the page claims %d bytes, and only %d remain of its column", h.storedSize, p.limit-p.offset)
 	}
-	if err := p.reserve(&p.plain, int(max(h.size, h.storedSize))); err != nil {
+	plain := &p.plain
+	if h.kind == dictionaryPage {
+		plain = &p.dictionaryPage
+	}
+	if err := p.reserve(plain, int(max(h.size, h.storedSize))); err != nil {
 		return nil, err
 	}
 	if err := p.fill(h.storedSize); err != nil {
@@ -160,9 +164,9 @@ func (p *pageReader) next() ([]byte, error) {
 		codec = codecNone
 	}
 	var err error
-	p.plain.bytes, err = decompress(codec, append(p.plain.bytes[:0], stored[:levels]...), stored[levels:], int(h.size-levels))
+	plain.bytes, err = decompress(codec, append(plain.bytes[:0], stored[:levels]...), stored[levels:], int(h.size-levels))
 	if err != nil {
 		return nil, fmt.Errorf("the page is damaged: %w", err)
 	}
-	return p.plain.bytes, nil
+	return plain.bytes, nil
 }

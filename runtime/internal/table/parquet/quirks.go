@@ -53,7 +53,15 @@ func (w writerVersion) ordersDecimalBytes() bool {
 type calendarMarks struct {
 	oldDates, oldInstants, oldInt96 bool
 	// zone is Spark's at the time of writing, or nil for UTC.
-	zone *time.Location
+	zone     *time.Location
+	zoneName string
+}
+
+// findZone leaves it nil if it is unknown here, so that times before 1900 may be off by minutes.
+func (c *calendarMarks) findZone() {
+	if (c.oldInstants || c.oldInt96) && c.zoneName != "Local" {
+		c.zone, _ = time.LoadLocation(c.zoneName)
+	}
 }
 
 func (c *calendarMarks) note(key, value []byte) {
@@ -69,9 +77,7 @@ func (c *calendarMarks) note(key, value []byte) {
 	case "org.apache.spark.legacyINT96":
 		c.oldInt96 = true
 	case "org.apache.spark.timeZone":
-		if name := string(value); name != "Local" {
-			c.zone, _ = time.LoadLocation(name) // Without the zone, times before 1900 may be off by minutes.
-		}
+		c.zoneName = string(value)
 	case "writer.date.proleptic": // Hive
 		if string(value) == "false" {
 			c.oldDates, c.oldInt96 = true, true

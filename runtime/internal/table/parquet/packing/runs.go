@@ -38,9 +38,10 @@ func (r *Runs) nextRun() bool {
 			r.value = uint32(bitsAt(data, 0, 8*size))
 		case r.width == 0:
 			count *= 8
-		default:
-			// Some writers leave out the padding of the last group.
-			size = min(count*r.width, uint(len(data)))
+		case count*r.width <= uint(len(data)):
+			r.packed, r.next, size, count = data, 0, count*r.width, count*8
+		default: // Some writers leave out the padding of the last group.
+			size = uint(len(data))
 			r.packed, r.next, count = data, 0, size*8/r.width
 		}
 		r.left, r.data = int(count), data[size:]
