@@ -32,7 +32,7 @@ func (d Decimal) Add(e Decimal) Decimal { return Decimal(decimal.Decimal(d).Add(
 // Sub returns d - e, with the larger of their scales.
 func (d Decimal) Sub(e Decimal) Decimal { return Decimal(decimal.Decimal(d).Sub(decimal.Decimal(e))) }
 
-// Mul returns d × e, with the sum of their scales.
+// Mul returns d × e, with the sum of their scales. Beyond 18 digits, zeros after the point may be dropped.
 func (d Decimal) Mul(e Decimal) Decimal { return Decimal(decimal.Decimal(d).Mul(decimal.Decimal(e))) }
 
 // Div returns d / e, rounded as by [Decimal.Round]. It panics if e is zero.

@@ -28,12 +28,8 @@ func writeRows[Row any](t *testing.T, format, folder string, rows ...Row) string
 	parts, _ := filepath.Glob(filepath.Join(jobtest.Write(t, copying, jobtest.Values(rows...)), "part-*"))
 	earlier, _ := os.ReadDir(folder)
 	path := filepath.Join(folder, fmt.Sprint(len(earlier), filepath.Base(parts[0])))
-	if err := os.MkdirAll(folder, 0o700); err != nil {
-		t.Fatal(err)
-	}
-	if err := os.Rename(parts[0], path); err != nil {
-		t.Fatal(err)
-	}
+	must(t, os.MkdirAll(folder, 0o700))
+	must(t, os.Rename(parts[0], path))
 	return path
 }
 
@@ -71,11 +67,7 @@ func wantRows(t *testing.T, job *sdk.Job[struct{}, string], want []string, optio
 func wantRefusal[K, V any](t *testing.T, job *sdk.Job[K, V], path string, parts ...string) {
 	t.Helper()
 	_, err := jobtest.Try(job, jobtest.Files(path))
-	for _, part := range parts {
-		if err == nil || !strings.Contains(err.Error(), part) {
-			t.Errorf("got %v, want it to say %q", err, part)
-		}
-	}
+	wantError(t, err, parts...)
 }
 
 func TestEachPartIsReadByItsOwnSchema(t *testing.T) {
@@ -100,9 +92,7 @@ func TestEachPartIsReadByItsOwnSchema(t *testing.T) {
 		writeRows(t, format, dir, early{1, "Oslo"})
 		writeRows(t, format, dir, late{2.5, "app", "Rome", 1 << 40})
 		writeRows[late](t, format, dir)
-		if err := os.WriteFile(filepath.Join(dir, "zero."+format), nil, 0o600); err != nil {
-			t.Fatal(err)
-		}
+		writeFile(t, filepath.Join(dir, "zero."+format), "")
 		wantRows(t, rowTexts[trip](), []string{"1|Oslo|<nil>|street", "1099511627776|Rome|2.5|app"}, jobtest.Files(dir))
 		wantRows(t, rowTexts[trip](sdk.Equal("via", "street")), []string{"1|Oslo|<nil>|street"}, jobtest.Files(dir))
 		wantRows(t, rowTexts[trip](sdk.AtLeast("tip", 0)), []string{"1099511627776|Rome|2.5|app"}, jobtest.Files(dir))
@@ -190,9 +180,7 @@ func TestFoldersAreColumns(t *testing.T) {
 			wantRows(t, rowTexts[numbered](sdk.Equal("zip", 9)), nil, jobtest.Files(dir+"/city=a*/*/*"), option)
 		}
 		// Listing this folder would fail.
-		if err := os.Symlink("nowhere", dir+"/city=a%2Fb+c/at=2026-01-01 10%3A00%3A00/zip=01234/broken"); err != nil {
-			t.Fatal(err)
-		}
+		must(t, os.Symlink("nowhere", dir+"/city=a%2Fb+c/at=2026-01-01 10%3A00%3A00/zip=01234/broken"))
 		wantRows(t, rowTexts[numbered](sdk.AtLeast("at", time.Date(2026, 1, 2, 0, 0, 0, 0, time.UTC))), []string{"2"}, all)
 	}
 }

@@ -4,10 +4,9 @@ import (
 	"fmt"
 	"slices"
 	"strings"
-)
 
-// SettingByPosition matches a struct's fields with a file's top-level columns in order, whatever their names.
-const SettingByPosition = "howdah.columns.by.position"
+	"github.com/howdah/howdah/internal/config/setting"
+)
 
 // Names returns the names of the fields.
 func (t *Type) Names() []string {
@@ -31,7 +30,7 @@ func Match(names []string, wanted []Field) ([]int, error) {
 		case len(free) == 1:
 			matches[free[0]], matched[j] = j, true
 		case names[free[0]] == names[free[1]]:
-			return fmt.Errorf("two columns have the name %q: rename one, or set %s=true", names[free[0]], SettingByPosition)
+			return fmt.Errorf("two columns have the name %q: rename one, or set %s=true", names[free[0]], setting.ByPosition)
 		default:
 			return fmt.Errorf("field %s could be %q or %q: give it an avro tag", wanted[j].Name, names[free[0]], names[free[1]])
 		}
@@ -94,7 +93,7 @@ func MatchAll(names []string, wanted []Field, byPosition bool) (matches []int, e
 		if byPosition {
 			remedy = fmt.Sprintf("by position it is column %d", j+1)
 		} else if len(names) > 0 && names[0] == "_col0" {
-			remedy = fmt.Sprintf("set %s=true to match the columns in order", SettingByPosition)
+			remedy = fmt.Sprintf("set %s=true to match the columns in order", setting.ByPosition)
 		}
 		return nil, fmt.Errorf("there is no column for field %q%s: %s", field.Name, ListNames(names), remedy)
 	}

@@ -48,15 +48,42 @@ func (d Decimal) addUnlike(e Decimal) Decimal {
 	if d.scale > e.scale {
 		d, e = e, d
 	}
-	switch more := uint(e.scale - d.scale); {
-	case more == 0:
-		overflow(d, "+", e)
-	case more < uint(len(powers)) && d.isShort() && e.isShort():
+	if more := uint(e.scale - d.scale); more < uint(len(powers)) && d.isShort() && e.isShort() {
 		high, low := bits.Mul64(d.low, powers[more])
 		low, carry := bits.Add64(low, e.low, 0)
 		return Decimal{low, int64(high-uint64(d.high)&powers[more]+carry) + e.high, e.scale}
 	}
-	return d.Round(e.scale).Add(e)
+	return d.addLong(e)
+}
+
+func (d Decimal) addLong(e Decimal) Decimal {
+	if alike, ok := d.rescale(e.scale); ok {
+		low, carry := bits.Add64(alike.low, e.low, 0)
+		if high := alike.high + e.high + int64(carry); (alike.high^high)&(e.high^high) >= 0 {
+			return Decimal{low, high, e.scale}
+		}
+	}
+	if d.trim() == d && e.trim() == e {
+		overflow(d, "+", e)
+	}
+	return d.trim().Add(e.trim())
+}
+
+// trim drops the zeros that end the fraction, of which a column of scale 18 has many.
+func (d Decimal) trim() Decimal {
+	if d.high < 0 {
+		return d.Neg().trim().Neg()
+	}
+	for digits := 16; digits > 0; digits /= 2 {
+		for digits <= d.scale && bits.TrailingZeros64(d.low) >= digits {
+			low, rest := bits.Div64(uint64(d.high)%powers[digits], d.low, powers[digits])
+			if rest != 0 {
+				break
+			}
+			d = Decimal{low, d.high / int64(powers[digits]), d.scale - digits}
+		}
+	}
+	return d
 }
 
 func (d Decimal) isShort() bool { return d.high == int64(d.low)>>63 }
@@ -71,26 +98,25 @@ func (d Decimal) Neg() Decimal {
 	return Decimal{low, high, d.scale}
 }
 
-// Mul returns d × e, with the sum of their scales.
+// Mul returns d × e, with the sum of their scales. If that is over 18, or a factor has more digits
+// than that, the factors first lose the zeros that end their fractions.
 func (d Decimal) Mul(e Decimal) Decimal {
-	scale := d.scale + e.scale
-	if d.isShort() && e.isShort() && scale <= MaxDigits {
-		high, low := bits.Mul64(d.low, e.low)
-		return Decimal{low, int64(high - uint64(d.high)&e.low - uint64(e.high)&d.low), scale}
+	if d.isShort() && e.isShort() && d.scale+e.scale < len(powers) {
+		return d.mulShort(e)
 	}
 	return d.mulLong(e)
 }
 
+func (d Decimal) mulShort(e Decimal) Decimal {
+	high, low := bits.Mul64(d.low, e.low)
+	return Decimal{low, int64(high - uint64(d.high)&e.low - uint64(e.high)&d.low), d.scale + e.scale}
+}
+
 func (d Decimal) mulLong(e Decimal) Decimal {
-	unscaled, scale := new(big.Int).Mul(d.big(), e.big()), d.scale+e.scale
-	product, ok := fromBig(unscaled, scale)
-	// Zeros at the end, as in a column of scale 18, need not stand in the way.
-	for rest := new(big.Int); !ok && scale > 0; product, ok = fromBig(unscaled, scale) {
-		if unscaled.QuoRem(unscaled, big.NewInt(10), rest); rest.Sign() != 0 {
-			break
-		}
-		scale--
+	if d, e = d.trim(), e.trim(); d.isShort() && e.isShort() && d.scale+e.scale <= MaxDigits {
+		return d.mulShort(e)
 	}
+	product, ok := fromBig(new(big.Int).Mul(d.big(), e.big()), d.scale+e.scale)
 	if !ok {
 		overflow(d, "×", e)
 	}
@@ -120,6 +146,8 @@ func (d Decimal) rescale(scale int) (Decimal, bool) {
 	switch {
 	case more == 0:
 		return d, true
+	case more < 0 && d.trim().scale <= scale:
+		return d.trim().rescale(scale)
 	case more < 0 || more >= len(powers) || scale > MaxDigits || !d.isShort():
 		return round(d.Rat(), scale)
 	}

@@ -23,7 +23,7 @@ func parse(t *testing.T, text string) decimal.Decimal {
 // samples lie on both sides of the ends of a float64's digits and of an int64.
 func samples(t *testing.T) []decimal.Decimal {
 	all := []decimal.Decimal{{}, decimal.New(math.MaxInt64, 0), decimal.New(math.MinInt64, 3), decimal.Unsigned(math.MaxUint64), decimal.New(1<<53+1, 2)}
-	for _, text := range []string{"1.5", "1.50", "-1.5", "0.00", "10", "-10.0", "0.001", "-0.001"} {
+	for _, text := range []string{"1.5", "1.50", "-1.5", "0.00", "10", "-10.0", "0.001", "-0.001", "186.000000000000000000", "-0.050000000000000000"} {
 		all = append(all, parse(t, text))
 	}
 	random := rand.New(rand.NewPCG(1, 1))
@@ -61,6 +61,10 @@ func TestArithmeticIsExactOrPanics(t *testing.T) {
 				t.Fatalf("%s and %s compare as %d, and their bytes as %d", a, b, a.Cmp(b), order)
 			}
 		}
+	}
+	padded := parse(t, "100."+strings.Repeat("0", 36))
+	if sum := padded.Add(padded).Add(padded); sum.Cmp(decimal.New(300, 0)) != 0 {
+		t.Errorf("zeros at the end made the sum %s", sum)
 	}
 	largest := parse(t, strings.Repeat("9", decimal.MaxDigits))
 	if sum, fits := try(func() decimal.Decimal { return largest.Add(largest) }); fits {
