@@ -129,7 +129,8 @@ func TestPrepareRefusals(t *testing.T) {
 		{dir + "/project", Overwrite, "working folder"},
 		{dir + "/project/job", Overwrite, "working folder"},
 	} {
-		_, err := tryPrepare(t, remote{}, c.output, c.mode)
+		// To Local, a remote path lies within the scratch folder, so no real root is at stake.
+		_, err := tryPrepare(t, store.Local{}, c.output, c.mode)
 		wantError(t, err, c.words)
 		wantTree(t, dir, before)
 	}
