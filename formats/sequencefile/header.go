@@ -54,7 +54,7 @@ func ReadMetadata(ctx context.Context, fs formats.FileSystem, path string) (map[
 		return nil, err
 	}
 	var src content.Cursor
-	defer src.Close()
+	defer func() { _ = src.Close() }() // It was only read.
 	if err := src.Open(ctx, fs, formats.Split{Path: path, Length: file.Size, FileSize: file.Size}); err != nil {
 		return nil, err
 	}

@@ -151,7 +151,7 @@ func cutIf(ctx context.Context, in formats.Input, file formats.FileInfo, minSize
 		if err != nil {
 			return nil, err
 		}
-		defer r.Close()
+		_ = r.Close() // It was only read.
 		if !canCut(r) {
 			return formats.Whole(ctx, in, file)
 		}

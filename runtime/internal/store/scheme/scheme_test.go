@@ -29,7 +29,7 @@ func TestOverwriteOnHDFS(t *testing.T) {
 	settings := cluster.Settings()
 	settings[setting.HomePrefix.Key] = "/made-up/homes/"
 	files, homes := must(storage.New(settings)), cluster.URL+"/made-up/homes"
-	defer files.Close()
+	t.Cleanup(func() { must(0, files.Close()) })
 	for _, output := range []string{homes, homes + "/bob", cluster.URL + "/made-up"} {
 		if _, err := scheme.Prepare(ctx, files, settings, output, commit.Overwrite); err == nil || !strings.Contains(err.Error(), "home folder") {
 			t.Errorf("%s: got %v", output, err)
@@ -54,7 +54,7 @@ func TestOverwriteOnHDFS(t *testing.T) {
 func TestAnUnknownSchemeIsNotTakenForLocal(t *testing.T) {
 	const path = "s3a://bucket/out"
 	files := must(storage.New(nil))
-	defer files.Close()
+	t.Cleanup(func() { must(0, files.Close()) })
 	_, prepareErr := scheme.Prepare(t.Context(), files, nil, path, commit.Create)
 	for _, err := range []error{prepareErr, files.MkdirAll(t.Context(), path)} {
 		if err == nil || !strings.Contains(err.Error(), "the s3a file system is not supported") {

@@ -83,8 +83,8 @@ func TestContainersAreNeverReadAsLines(t *testing.T) {
 	for content, want := range map[string]string{
 		string(hiveFile("row")):                 "--input-format sequencefile",
 		string(sample("avro/header-only.avro")): "--input-format avro",
-		"PAR1\x15\x04\x15\x10\x00\x00PAR1":      "Parquet",
-		"ORC\x0a\x06\x12\x04\x08\x03ORC\x17":    "ORC",
+		"PAR1\x15\x04\x15\x10\x00\x00PAR1":      "--input-format parquet",
+		"ORC\x0a\x06\x12\x04\x08\x03ORC\x17":    "--input-format orc",
 		"RCF\x01\x00":                           "RCFile",
 	} {
 		path := fileOf(t, "000000_0", []byte(content))

@@ -78,7 +78,7 @@ func TestCatThroughAJobFindsTheBadRecordOfABatch(t *testing.T) {
 func TestUnfitFilesAreRefusedBeforeAnyTask(t *testing.T) {
 	ofStrings := inProcess(sdk.Identity[string, string]())
 	refused(t, job.Spec{Program: ofStrings, Inputs: []string{samples + "sequencefile/{metadata,none}.seq"}},
-		"none.seq", writable.TextClass+", "+writable.LongClass, "string, string")
+		"none.seq", "string, int64", "string, string")
 	refused(t, job.Spec{Program: ofStrings, Inputs: []string{fileOf(t, "in", pointsFile())}}, "com.example.Point", "string, string")
 	refused(t, job.Spec{Program: ofStrings, Inputs: []string{samples + "sequencefile/java-serialization.seq"}},
 		"java-serialization.seq", "java.lang.String", "java.lang.Long")
