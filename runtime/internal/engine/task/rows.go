@@ -68,7 +68,9 @@ func (h *host) skipRow(err error, after protocol.Position) error {
 		return unparsed(bad.Path, bad.Offset, bad.Err.Error(), string(bad.Text), "; --skip-bad-records passes over such rows")
 	}
 	row := badRow{after, savedRecord{File: bad.Path, Offset: bad.Offset, Error: bad.Err.Error(), Record: string(bad.Text)}}
-	if h.bad.rows = append(h.bad.rows, row); h.bad.count.Add(1) > h.options.MaxBadRecords {
+	h.bad.rows = append(h.bad.rows, row)
+	count := h.bad.count.Add(1)
+	if count > h.options.MaxBadRecords {
 		return row.overLimit(h.options.MaxBadRecords)
 	}
 	return nil

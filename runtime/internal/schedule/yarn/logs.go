@@ -45,7 +45,10 @@ func (j *Job) WriteLogs(ctx context.Context, out io.Writer, choice LogChoice) er
 		return err
 	}
 	advice := "try: yarn logs -applicationId " + yarnrpc.ApplicationName(j.id)
-	if w.source == nil && (w.report.State <= yarnrpc.Finished || !w.askHistory(ctx)) {
+	if w.source == nil && w.report.State > yarnrpc.Finished {
+		w.askHistory(ctx)
+	}
+	if w.source == nil {
 		return fmt.Errorf("cannot find the containers of %s: %w; %s", j.id, w.sourceErr, advice)
 	}
 	sources, err := w.logSources(ctx, choice)

@@ -55,9 +55,11 @@ type watcher struct {
 
 // look returns the job's status, without the details that [watcher.addDetails] gives.
 func (w *watcher) look(ctx context.Context) (Status, error) {
-	askedMaster := w.master != nil && time.Since(w.reportedAt) < reportLifetime
-	if askedMaster && w.askMaster(ctx) {
-		return w.status(), nil
+	if w.master != nil && time.Since(w.reportedAt) < reportLifetime {
+		w.askMaster(ctx)
+		if w.source != nil {
+			return w.status(), nil
+		}
 	}
 	if err := w.askResourceManager(ctx); err != nil {
 		return Status{}, err
@@ -66,8 +68,12 @@ func (w *watcher) look(ctx context.Context) (Status, error) {
 	case w.report.State == yarnrpc.Running:
 		w.connectMaster()
 		w.askMaster(ctx)
-	case w.report.State == yarnrpc.Finished && w.askMaster(ctx) && w.job.State > yarnrpc.JobRunning:
-	case w.report.State == yarnrpc.Finished || w.forgotten:
+	case w.report.State == yarnrpc.Finished:
+		w.askMaster(ctx)
+		if w.source == nil || w.job.State <= yarnrpc.JobRunning {
+			w.askHistory(ctx)
+		}
+	case w.forgotten:
 		w.askHistory(ctx)
 	default:
 		w.dropMaster()
@@ -91,7 +97,8 @@ func (w *watcher) look(ctx context.Context) (Status, error) {
 
 func (w *watcher) askResourceManager(ctx context.Context) error {
 	report, err := w.rm.Report(ctx, w.id)
-	if w.forgotten = ipc.IsClass(err, "ApplicationNotFoundException"); w.forgotten {
+	w.forgotten = ipc.IsClass(err, "ApplicationNotFoundException")
+	if w.forgotten {
 		report, err = yarnrpc.Report{ID: w.id}, nil
 	}
 	if err != nil {
@@ -130,23 +137,30 @@ func (w *watcher) close() {
 	w.session.close()
 }
 
-func (w *watcher) askMaster(ctx context.Context) bool {
-	if w.source = nil; w.master != nil && !w.ask(ctx, w.master, masterTimeout) {
+func (w *watcher) askMaster(ctx context.Context) {
+	w.source = nil
+	if w.master != nil {
+		w.ask(ctx, w.master, masterTimeout)
+	}
+	if w.source == nil {
 		w.dropMaster()
 	}
-	return w.source != nil
 }
 
 var errNoHistory = errors.New("the job history server does not know it")
 
-func (w *watcher) askHistory(ctx context.Context) bool {
-	if w.source = nil; w.history == nil {
+func (w *watcher) askHistory(ctx context.Context) {
+	w.source = nil
+	if w.history == nil {
 		w.history, w.sourceErr = w.open(historyServer(w.settings))
 	}
-	return w.history != nil && w.ask(ctx, w.history, detailTimeout)
+	if w.history != nil {
+		w.ask(ctx, w.history, detailTimeout)
+	}
 }
 
-func (w *watcher) ask(ctx context.Context, server *ipc.Client, timeout time.Duration) bool {
+// ask makes the server the source, if it knows the job.
+func (w *watcher) ask(ctx context.Context, server *ipc.Client, timeout time.Duration) {
 	ctx, cancel := context.WithTimeout(ctx, timeout)
 	defer cancel()
 	source := yarnrpc.Job{Caller: server, ID: w.id}
@@ -157,7 +171,6 @@ func (w *watcher) ask(ctx context.Context, server *ipc.Client, timeout time.Dura
 	if w.sourceErr == nil {
 		w.source = &source
 	}
-	return w.source != nil
 }
 
 func (w *watcher) status() Status {
@@ -190,8 +203,11 @@ func (w *watcher) addDetails(ctx context.Context, status *Status) {
 	err := w.sourceErr
 	if w.source != nil {
 		err = w.readDetails(ctx, status)
-		if err != nil && status.State.Ended() && w.source.Caller != w.history && w.askHistory(ctx) {
-			err = w.readDetails(ctx, status)
+		if err != nil && status.State.Ended() && w.source.Caller != w.history {
+			w.askHistory(ctx)
+			if w.source != nil {
+				err = w.readDetails(ctx, status)
+			}
 		}
 	}
 	if err != nil && (w.report.State == yarnrpc.Running || w.report.State == yarnrpc.Finished) {
