@@ -50,20 +50,41 @@ func AppendMark(batch []byte, kind int, payload []byte) []byte {
 }
 
 // Begin starts a record whose sizes are not known yet. Append its key and value, and call [Finish].
-func Begin(batch []byte, target int) (longer []byte, start int) {
-	longer = append(vint.Append(batch, int64(target)), 0, 0)
-	return longer, len(longer)
+func Begin(batch []byte, target int) []byte { return begin(batch, target, beginWide) }
+
+// begin, like finish and header, takes wide as a parameter only because that lets the compiler
+// inline its caller.
+func begin(batch []byte, target int, wide func([]byte, int) []byte) []byte {
+	if target < ShortLimit {
+		return append(batch, byte(target), 0, 0)
+	}
+	return wide(batch, target)
 }
 
-// Finish fills in the sizes of the last record, whose key is batch[start:middle].
-func Finish(batch []byte, start, middle int) []byte {
-	keySize, valueSize := middle-start, len(batch)-middle
-	if keySize|valueSize < ShortLimit {
-		batch[start-2], batch[start-1] = byte(keySize), byte(valueSize)
+func beginWide(batch []byte, target int) []byte {
+	return append(vint.Append(batch, int64(target)), 0, 0)
+}
+
+// Finish fills in the sizes of the last record, whose key is batch[start:middle]. Its start is
+// where [Begin] ended.
+func Finish(batch []byte, start, middle int) []byte { return finish(batch, start, middle, finishWide) }
+
+func finish(batch []byte, start, middle int, wide func([]byte, int, int) []byte) []byte {
+	if len(batch)-start < ShortLimit {
+		batch[start-2], batch[start-1] = byte(middle-start), byte(len(batch)-middle)
 		return batch
 	}
-	var header [18]byte
-	return slices.Replace(batch, start-2, start, AppendHeader(header[:0], keySize, valueSize)...)
+	return wide(batch, start, middle)
+}
+
+func finishWide(batch []byte, start, middle int) []byte {
+	var room [18]byte
+	sizes := AppendHeader(room[:0], middle-start, len(batch)-middle)
+	if len(sizes) == 2 {
+		copy(batch[start-2:], sizes)
+		return batch
+	}
+	return slices.Replace(batch, start-2, start, sizes...)
 }
 
 // PutShort writes the [ShortPrefix] bytes that start a short record for a target.
@@ -123,7 +144,6 @@ func Header(src []byte) (first, second, size int) {
 	return
 }
 
-// header takes wide as a parameter only because that lets the compiler inline Header.
 func header(src []byte, wide func([]byte) (int, int, int)) (first, second, size int) {
 	if len(src) >= 2 && src[0]|src[1] < ShortLimit {
 		return int(src[0]), int(src[1]), 2

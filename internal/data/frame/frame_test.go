@@ -13,7 +13,8 @@ func TestItemsOnBothSidesOfTheShortLimit(t *testing.T) {
 		for _, keySize := range sizes {
 			for _, valueSize := range sizes {
 				key, value := strings.Repeat("k", keySize), strings.Repeat("v", valueSize)
-				batch, start := frame.Begin(nil, target)
+				batch := frame.Begin(nil, target)
+				start := len(batch)
 				batch = frame.Finish(append(batch, key+value...), start, start+keySize)
 				if _, _, _, short := frame.Short(batch); short != (max(target, keySize, valueSize) < frame.ShortLimit) {
 					t.Errorf("target %d, sizes %d and %d: short is %v", target, keySize, valueSize, short)

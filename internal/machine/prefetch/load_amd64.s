@@ -10,7 +10,16 @@ next:
 	MOVQ       (SI), AX
 	PREFETCHT0 (AX)
 	PREFETCHT0 (AX)(DX*1)
-	ADDQ       $8, SI
+	MOVQ       8(SI), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(DX*1)
+	MOVQ       16(SI), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(DX*1)
+	MOVQ       24(SI), AX
+	PREFETCHT0 (AX)
+	PREFETCHT0 (AX)(DX*1)
+	ADDQ       $32, SI
 	CMPQ       SI, DI
 	JNE        next
 	RET

@@ -21,6 +21,8 @@ type combiner[S any] struct {
 	// pass sends on what was gathered for one key. The id is valid only during the call.
 	pass      func(id string, gathered S)
 	mayFreeze bool
+	// otherWords takes the string keys that [mergingWords] does not.
+	otherWords func(key string, value S)
 	// heap counts the bytes that the table's values point to. release, if set, forgets them. measure
 	// is set if heap also counts what merging has dropped, and gives one value's share afresh.
 	heap    int

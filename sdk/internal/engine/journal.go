@@ -142,7 +142,8 @@ func (h holder[K, V]) hold(emit func(K, V)) func(K, V) {
 				r.checkUnheld(caller)
 				return
 			}
-			out, start := frame.Begin(j.records, target)
+			out := frame.Begin(j.records, target)
+			start := len(out)
 			out = h.key.save(out, key)
 			middle := len(out)
 			r.keep(j, frame.Finish(h.value.save(out, value), start, middle), caller)

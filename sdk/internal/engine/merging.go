@@ -52,7 +52,7 @@ func (s *Shuffle[K, V]) merging(route route[K, V]) (emit func(K, V), flush func(
 	switch {
 	case route.ordered:
 	case s.key.isText && s.Values.Sort == nil:
-		emit = any(mergingWords(c, any(emit).(func(string, V)))).(func(K, V))
+		emit = any(mergingWords(c, any(emit).(func(string, V)), any(route.direct).(func(string, V)))).(func(K, V))
 	case route.fields != nil:
 		emit = mergingFields(c, route.fields, emit)
 	}
@@ -63,32 +63,34 @@ func (s *Shuffle[K, V]) merging(route route[K, V]) (emit func(K, V), flush func(
 // so count the instructions before and after a change. Were it inlined, nothing in its closures would be.
 //
 //go:noinline
-func mergingWords[V any](c *combiner[V], general func(string, V)) func(string, V) {
-	other := func(key string, value V) {
-		if g := c.gate; g.TryEnter() {
-			if c.bypass == 0 {
-				c.add(key, value)
-				g.Leave()
-				return
-			}
-			g.Leave()
+func mergingWords[V any](c *combiner[V], general, direct func(string, V)) func(string, V) {
+	c.otherWords = func(key string, value V) {
+		if !c.gate.TryEnter() {
+			general(key, value)
+			return
 		}
-		general(key, value)
+		if c.bypasses(key) {
+			direct(key, value)
+		} else {
+			c.add(key, value)
+		}
+		c.gate.Leave()
 	}
 	return func(key string, value V) {
-		g, r := c.gate, c.run
+		g := c.gate
 		if !g.OnOwner() {
-			other(key, value)
+			c.otherWords(key, value)
 			return
 		}
 		// Only a word that was cut from the batch in hand is known to have bytes after it.
 		start := unsafe.Pointer(unsafe.StringData(key))
-		if !g.Claim() || c.bypass > 0 || len(key) > table.LongestShort || uintptr(start)-uintptr(unsafe.Pointer(unsafe.SliceData(r.in))) >= r.padded {
+		if !g.Claim() || c.bypass > 0 || len(key) > table.LongestShort ||
+			uintptr(start)-uintptr(unsafe.Pointer(unsafe.SliceData(c.run.in))) >= c.run.padded {
 			g.Leave()
-			other(key, value)
+			c.otherWords(key, value)
 			return
 		}
-		r.Cursor.Beats++
+		c.run.Cursor.Beats++
 		if c.table.AddShort(table.CutShort((*[16]byte)(start), len(key)), value) {
 			c.stepAndLeave()
 			return

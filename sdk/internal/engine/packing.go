@@ -117,9 +117,13 @@ func (p packing) packShort(key unsafe.Pointer) (_ table.Short, fits bool) {
 	// put appends size, and then that many bytes of word.
 	put := func(word uint64, size uint) {
 		at := 8 * used
+		used += 1 + size
+		if used <= 8 {
+			low |= (word<<8 | uint64(size)) << (at & 63)
+			return
+		}
 		low |= uint64(size)<<at | word<<(at+8)
 		high |= uint64(size)<<(at-64) | word<<(at-56) | word>>(56-at)
-		used += 1 + size
 	}
 	for _, f := range p {
 		switch field := unsafe.Add(key, f.offset); f.kind {

@@ -168,7 +168,10 @@ func (r *Run) NextSplit() bool {
 }
 
 // begin starts an outgoing record. Append its key and value to out, and then call finish.
-func (r *Run) begin(target int) (out []byte, start int) { return frame.Begin(r.out, target) }
+func (r *Run) begin(target int) (out []byte, start int) {
+	out = frame.Begin(r.out, target)
+	return out, len(out)
+}
 
 // finish fills in the sizes of a record whose key is out[start:middle].
 func (r *Run) finish(out []byte, start, middle int) {

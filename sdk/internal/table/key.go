@@ -76,7 +76,7 @@ func appendKey(arena []byte, key string) []byte {
 }
 
 func keyAt(arena []byte, high uint64) string {
-	entry := arena[high&^longKey:]
+	entry := arena[high&^(longKey|inBatch):]
 	key := entry[4:][:binary.LittleEndian.Uint32(entry)]
 	return unsafe.String(unsafe.SliceData(key), len(key))
 }

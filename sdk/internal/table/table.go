@@ -8,7 +8,6 @@ package table
 import (
 	"hash/maphash"
 	"iter"
-	"math/bits"
 	"math/rand/v2"
 	"unsafe"
 
@@ -24,7 +23,9 @@ const (
 	longestWaiting = 4096
 	firstSlots     = 1 << 10
 	// longKey marks the high word of a key that lies in an arena.
-	longKey = 0xff << 56
+	longKey = 1 << 63
+	// inBatch is set too while that is a batch's arena, so that it equals no high word in the table.
+	inBatch = 1 << 62
 )
 
 // For a short key, low and high are those of its [Short]. For a long key, low is its hash and high
@@ -51,7 +52,6 @@ type Table[V any] struct {
 	merge func(held, added V) V
 	Options
 	slots []slot[V]
-	shift uint
 	used  int
 	// arena holds each long key after its four-byte length, in order of arrival.
 	arena []byte
@@ -90,7 +90,7 @@ func (t *Table[V]) Add(key string, value V) (full bool) {
 		return t.AddShort(MakeShort(key), value)
 	}
 	b := t.filling
-	inArena := Short{maphash.String(t.seed, key), longKey | uint64(len(b.arena))}
+	inArena := Short{maphash.String(t.seed, key), longKey | inBatch | uint64(len(b.arena))}
 	b.arena = appendKey(b.arena, key)
 	return t.AddShort(inArena, value) || len(key) > longestWaiting
 }
@@ -106,15 +106,15 @@ func (t *Table[V]) AddShort(key Short, value V) (full bool) {
 
 // locate finds each addition's first slot, and starts to load it.
 func (t *Table[V]) locate(b *batch[V]) {
-	base, shift := uintptr(unsafe.Pointer(unsafe.SliceData(t.slots))), t.shift&63
+	base, mask := uintptr(unsafe.Pointer(unsafe.SliceData(t.slots))), uint64(len(t.slots)-1)
 	lowSeed, highSeed := t.lowSeed, t.highSeed
 	added, homes := &b.added, &b.homes
 	for i := range BatchSize {
 		hash := added[i].low
-		if high := added[i].high; high < longKey {
+		if high := added[i].high; int64(high) >= 0 {
 			hash = Mix(hash^lowSeed, high^highSeed)
 		}
-		homes[i] = base + uintptr(hash>>shift)*unsafe.Sizeof(added[0])
+		homes[i] = base + uintptr(hash>>32&mask)*unsafe.Sizeof(added[0])
 	}
 	homes.Load(min(2*unsafe.Sizeof(added[0]), 64) - 1)
 }
@@ -128,11 +128,11 @@ func (t *Table[V]) Step() int {
 	t.locate(fresh)
 
 	base := unsafe.Pointer(unsafe.SliceData(t.slots))
-	for i := range min(uint(b.count), uint(BatchSize)) {
+	for i := range min(b.count, BatchSize) {
 		*t.Beats++
-		offset := b.homes[i%uint(BatchSize)] - uintptr(base)
-		added, home := &b.added[i%uint(BatchSize)], (*slot[V])(unsafe.Add(base, offset))
-		if home.low == added.low && home.high == added.high && added.high < longKey {
+		offset := b.homes[i] - uintptr(base)
+		added, home := &b.added[i], (*slot[V])(unsafe.Add(base, offset))
+		if home.low == added.low && home.high == added.high {
 			home.value = t.merge(home.value, added.value)
 		} else {
 			t.probe(uint64(offset/unsafe.Sizeof(*home)), b, added)
@@ -147,7 +147,7 @@ func (t *Table[V]) Step() int {
 func (t *Table[V]) probe(first uint64, b *batch[V], added *slot[V]) {
 	for at := first; ; at = (at + 1) & uint64(len(t.slots)-1) {
 		s := &t.slots[at]
-		if s.low == added.low && (s.high == added.high && s.high < longKey || t.sameLongKey(s.high, b, added.high)) {
+		if s.low == added.low && (s.high == added.high || t.sameLongKey(s.high, b, added.high)) {
 			s.value = t.merge(s.value, added.value)
 			t.slots[first], *s = *s, t.slots[first]
 			return
@@ -200,7 +200,7 @@ func (t *Table[V]) Packed() bool { return 8*t.used >= 5*len(t.slots) }
 
 func (t *Table[V]) resize(size int) {
 	old := t.slots
-	t.slots, t.shift = make([]slot[V], size), uint(64-bits.TrailingZeros(uint(size)))
+	t.slots = make([]slot[V], size)
 	hugepage.Advise(t.slots)
 	for i := range old {
 		s := &old[i]
@@ -211,7 +211,7 @@ func (t *Table[V]) resize(size int) {
 		if s.high < longKey {
 			hash = Mix(hash^t.lowSeed, s.high^t.highSeed)
 		}
-		at := int(hash >> t.shift)
+		at := int(hash>>32) & (size - 1)
 		for t.slots[at].high != 0 {
 			at = (at + 1) & (size - 1)
 		}
@@ -243,7 +243,7 @@ func (t *Table[V]) All() iter.Seq2[string, *V] {
 		for offset := 0; offset < len(t.arena); {
 			high := longKey | uint64(offset)
 			key := keyAt(t.arena, high)
-			at := int(maphash.String(t.seed, key) >> t.shift)
+			at := int(maphash.String(t.seed, key)>>32) & (len(t.slots) - 1)
 			for t.slots[at].high != high {
 				at = (at + 1) & (len(t.slots) - 1)
 			}
