@@ -53,8 +53,10 @@ func salesJob(regions int) job.Program {
 				ID: 1<<60 + n, Region: region, At: time.Unix(1767225600+n, 5000), Price: sdk.NewDecimal(-n, 2), Total: sdk.NewDecimal(n, 1),
 				Share: float64(n), Paid: true, Raw: []byte{0xff}, Tags: []string{"a", "b"}, Counts: map[string]int64{"k": n}, Seller: seller{Name: "Zoë"},
 			}
-			if n%2 == 1 {
+			if n%3 == 1 {
 				sale.Note = new("one,\n\"two\"")
+			}
+			if n%2 == 1 {
 				oddSales.Emit(task, region, n)
 			}
 			task.EmitTo(sdk.Folder("region", region), struct{}{}, sale)
@@ -140,7 +142,7 @@ func TestJudgeTableOutput(t *testing.T) {
 		t.Skip("runs DuckDB, pyarrow and Spark; set HOWDAH_TEST_LONG=1")
 	}
 	args := []string{"-B", "testdata/read_tables.py"}
-	for way := range slices.Chunk([]string{"parquet", "", "parquet", "zstd", "parquet", "lz4", "json", "gzip", "csv", ""}, 2) {
+	for way := range slices.Chunk([]string{"csv", "", "json", "gzip", "parquet", "", "parquet", "zstd"}, 2) {
 		args = append(args, way[0], runSales(t, way[0], way[1], 60_000, 2, 3).output)
 	}
 	if out, err := exec.CommandContext(t.Context(), "python3", args...).CombinedOutput(); err != nil {

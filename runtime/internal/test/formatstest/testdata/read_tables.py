@@ -64,7 +64,7 @@ def with_spark(spark: SparkSession, form: str, folder: str) -> None:
     if form == "parquet":
         same("Spark's types", ";".join(kind for _, kind in rows.dtypes), "bigint;timestamp;decimal(9,2);decimal(38,18);double;"
              "boolean;string;binary;array<string>;map<string,bigint>;struct<name:string,rank:int>;string")
-        same("Spark's count by statistics", rows.where("price >= -0.07 and total < 0.65 and note > 'a'").count(), 3)
+        same("Spark's count by statistics", rows.where("price >= -0.07 and total < 0.65 and note > 'a'").count(), 2)
         same("Spark's count of the named output", spark.read.parquet(f"{folder}/_outputs/odd").count(), ROWS // 2)
 
 
