@@ -90,7 +90,7 @@ func (c *chunkReader) readDictionary(data []byte) (err error) {
 func (c *chunkReader) beginPage(data []byte) (err error) {
 	h := &c.header
 	c.left, c.unread = int(h.values), c.unread-h.values
-	if c.repetitionRuns, data, err = c.cutLevels(data, c.leaf.levels.repetition, h.repetitionEncoding, h.repetitionSize); err != nil {
+	if c.repetitionRuns, data, err = c.cutLevels(data, c.repetition, h.repetitionEncoding, h.repetitionSize); err != nil {
 		return err
 	}
 	if c.definitionRuns, data, err = c.cutLevels(data, c.present, h.definitionEncoding, h.definitionSize); err != nil {

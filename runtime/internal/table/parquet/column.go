@@ -34,7 +34,7 @@ type columnReader struct {
 	absent             []bool
 }
 
-func (c *columnReader) inList() bool { return c.leaf.levels.repetition > 0 }
+func (c *columnReader) inList() bool { return c.repetition > 0 }
 
 // offer returns how many rows the next batch may have, and an estimate of the size of each.
 func (c *columnReader) offer() (rows, size int, err error) {
@@ -58,7 +58,7 @@ func (c *columnReader) lookAhead() error {
 	}
 	have := copy(c.aheadBuffer, c.ahead)
 	c.ahead = c.aheadBuffer[:min(len(c.aheadBuffer), c.left)]
-	if err := readLevels(&c.repetitionRuns, c.ahead[have:], c.leaf.levels.repetition); err != nil {
+	if err := readLevels(&c.repetitionRuns, c.ahead[have:], c.repetition); err != nil {
 		return err
 	}
 	c.rowsAhead += countOf(c.ahead[have:], 0)

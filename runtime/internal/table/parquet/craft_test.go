@@ -29,11 +29,11 @@ type draftPage struct {
 }
 
 func leafElement(name string, repetition int64, p physical) element {
-	return element{name: name, repetition: repetition, isLeaf: true, physical: p}
+	return element{name: name, occurs: repetition, isLeaf: true, physical: p}
 }
 
 func groupElement(name string, repetition, children, logical int64) element {
-	return element{name: name, repetition: repetition, children: children, annotation: annotation{logical: logical}}
+	return element{name: name, occurs: repetition, children: children, annotation: annotation{logical: logical}}
 }
 
 // levelled returns a page, with levels given as digits whose greatest is the column's.

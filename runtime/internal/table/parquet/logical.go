@@ -59,11 +59,11 @@ var convertedTypes = []annotation{
 
 // An element is a field of the schema, as the footer lists them: each group before its children.
 type element struct {
-	name                         string
-	isLeaf                       bool
-	physical                     physical
-	repetition, children, length int64
-	precision, scale             int64
+	name                     string
+	isLeaf                   bool
+	physical                 physical
+	occurs, children, length int64
+	precision, scale         int64
 	annotation
 }
 
@@ -77,7 +77,7 @@ func decodeElement(d *thrift.Decoder) (e element) {
 		case 2:
 			e.length = d.Int()
 		case 3:
-			e.repetition = d.Int()
+			e.occurs = d.Int()
 		case 4:
 			name = d.Bytes()
 		case 5:

@@ -126,15 +126,15 @@ func newList(at levels, item *node) *node { return newParent(column.List, at, it
 
 // field takes a repeated field, outside a list or map, for a list that is never null.
 func (s *schemaReader) field(g *group, at levels) (n *node) {
-	switch g.repetition {
+	switch g.occurs {
 	case required:
 		n = s.value(g, at)
 	case optional:
 		n = s.value(g, at.optional())
 		n.typ.Nullable = true
 	default:
-		if g.repetition != repeated {
-			s.fail(fmt.Errorf("the field %q has the unknown repetition %d", g.name, g.repetition))
+		if g.occurs != repeated {
+			s.fail(fmt.Errorf("the field %q has the unknown repetition %d", g.name, g.occurs))
 		}
 		n = newList(at, s.value(g, at.items()))
 	}
@@ -147,7 +147,7 @@ func (s *schemaReader) value(g *group, at levels) *node {
 		return s.leafOf(g, at)
 	}
 	entry := g.fields[0]
-	switch wraps := len(g.fields) == 1 && entry.repetition == repeated; {
+	switch wraps := len(g.fields) == 1 && entry.occurs == repeated; {
 	case wraps && g.logical == logicalMap && len(entry.fields) == 2:
 		key, value := s.field(entry.fields[0], at.items()), s.field(entry.fields[1], at.items())
 		// Presto and Hive once declared keys optional, though none is null.
@@ -157,7 +157,7 @@ func (s *schemaReader) value(g *group, at levels) *node {
 		return newList(at, s.field(entry.fields[0], at.items()))
 	case wraps && g.logical == logicalList:
 		// In the older layouts, the repeated field is itself the item.
-		if len(entry.fields) != 1 || entry.fields[0].repetition == repeated || entry.name == "array" || entry.name == g.name+"_tuple" {
+		if len(entry.fields) != 1 || entry.fields[0].occurs == repeated || entry.name == "array" || entry.name == g.name+"_tuple" {
 			return newList(at, s.value(entry, at.items()))
 		}
 		return newList(at, s.field(entry.fields[0], at.items()))

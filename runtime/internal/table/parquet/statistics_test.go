@@ -30,7 +30,7 @@ func describeStatistics(s column.Statistics) string {
 
 func TestWhichStatisticsAreTrusted(t *testing.T) {
 	annotated := func(p physical, a annotation) element {
-		return element{name: "a", isLeaf: true, repetition: optional, physical: p, annotation: a, precision: 5}
+		return element{name: "a", isLeaf: true, occurs: optional, physical: p, annotation: a, precision: 5}
 	}
 	number, real, text := annotated(physicalInt32, annotation{}), annotated(physicalDouble, annotation{}), annotated(physicalBytes, annotation{logical: logicalString})
 	unsigned, decimal := annotated(physicalInt32, annotation{logical: logicalInt, bits: 32, unsigned: true}), annotated(physicalBytes, annotation{logical: logicalDecimal})

@@ -54,7 +54,8 @@ func (l *leaf) appendSized(v *column.Vector, data []byte, n int) (rest []byte, e
 		return nil, packing.ErrShort
 	}
 	if l.typ.Kind == column.Decimal {
-		for value := []byte(nil); n > 0 && err == nil; n-- {
+		for ; n > 0 && err == nil; n-- {
+			var value []byte
 			if value, data, err = packing.CutSized(data); err == nil {
 				err = l.appendBytes(v, value)
 			}
@@ -96,12 +97,12 @@ func (l *leaf) appendBytes(v *column.Vector, b []byte) error {
 }
 
 func (l *leaf) decodeInts(dst []int64, data []byte) {
-	switch {
-	case l.physical == physicalBool:
+	switch l.physical {
+	case physicalBool:
 		for i, b := range data {
 			dst[i] = int64(b)
 		}
-	case l.physical == physicalInt64:
+	case physicalInt64:
 		for i := 0; i < len(dst) && len(data) >= 8; i, data = i+1, data[8:] {
 			dst[i] = int64(binary.LittleEndian.Uint64(data))
 		}

@@ -18,11 +18,16 @@ const (
 	dictionaryBytes = 1 << 20
 )
 
+// maxUnique is how many values may come without a repeat before a dictionary is given up as too slow
+// for what it could save.
+const maxUnique = 2000
+
 // A chunkWriter gathers a leaf's pages until their row group ends. It starts with a dictionary, and
 // goes on with PLAIN if that grows too large, or saves nothing on the first page.
 type chunkWriter struct {
 	element
 	typ    *column.Type
+	width  int
 	levels levels
 	path   []string
 	value  []byte
@@ -74,6 +79,9 @@ func (c *chunkWriter) add(v *column.Vector, in *entries, pages *pageWriter) erro
 		if err != nil {
 			return err
 		}
+	}
+	if !c.hasCodedPage && len(c.codes) >= maxUnique && len(c.codes) == len(c.dictionary.ends) {
+		c.judgeDictionary()
 	}
 	isFull := !c.isPlain && len(c.dictionary.data) >= dictionaryBytes
 	if !isFull && len(c.definitions) < pageEntries && len(c.values) < pageBytes {

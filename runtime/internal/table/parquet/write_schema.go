@@ -25,7 +25,7 @@ func (w *writer) addField(name string, t *column.Type, nullable bool, path []str
 	}
 	f, e := &field{typ: t, optional: nullable || t.Kind == column.Null}, element{name: name}
 	if f.optional {
-		at, e.repetition = at.optional(), optional
+		at, e.occurs = at.optional(), optional
 	}
 	if f.levels, path = at, append(slices.Clip(path), name); len(path) > maxDepth-2 {
 		w.err = fmt.Errorf("column %q is nested over %d deep", path[0], maxDepth-2)
@@ -43,14 +43,14 @@ func (w *writer) addField(name string, t *column.Type, nullable bool, path []str
 		if e.children, e.logical = 1, logicalList; t.Kind == column.Map {
 			wrapper, names, e.logical = "key_value", []string{"key", "value"}, logicalMap
 		}
-		w.schema = append(w.schema, e, element{name: wrapper, repetition: repeated, children: int64(len(names))})
+		w.schema = append(w.schema, e, element{name: wrapper, occurs: repeated, children: int64(len(names))})
 		for i, name := range names {
 			child := t.Fields[i].Type
 			f.children = append(f.children, w.addField(name, child, child.Nullable && name != "key", append(path, wrapper), at.items()))
 		}
 	default:
 		e.describeLeaf(t)
-		f.column = &chunkWriter{element: e, typ: t, levels: at, path: path}
+		f.column = &chunkWriter{element: e, typ: t, width: e.width(), levels: at, path: path}
 		w.schema, w.columns = append(w.schema, e), append(w.columns, f.column)
 	}
 	return f
@@ -106,8 +106,8 @@ func (e *element) encode(to *thrift.Encoder) {
 	if e.length > 0 {
 		to.Int32(2, int(e.length))
 	}
-	if e.repetition >= 0 {
-		to.Int32(3, int(e.repetition))
+	if e.occurs >= 0 {
+		to.Int32(3, int(e.occurs))
 	}
 	to.String(4, e.name)
 	if !e.isLeaf {

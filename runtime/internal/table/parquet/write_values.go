@@ -40,7 +40,7 @@ func (c *chunkWriter) plainValue(v *column.Vector, i int) ([]byte, error) {
 		n = v.Ints[i]
 	}
 	c.value = binary.LittleEndian.AppendUint64(c.value[:0], uint64(n))
-	return c.value[:c.width()], nil
+	return c.value[:c.width], nil
 }
 
 func (c *chunkWriter) plainTimestamp(seconds, nanos int64) ([]byte, error) {
@@ -65,12 +65,12 @@ func (c *chunkWriter) plainDecimal(b []byte) ([]byte, error) {
 	if len(b) > 0 {
 		sign = byte(int8(b[0]) >> 7)
 	}
-	for ; len(b) > c.width(); b = b[1:] {
+	for ; len(b) > c.width; b = b[1:] {
 		if b[0] != sign || byte(int8(b[1])>>7) != sign {
 			return nil, fmt.Errorf("a value has too many digits for a %s", c.typ)
 		}
 	}
-	for c.value = c.value[:0]; len(c.value)+len(b) < c.width(); {
+	for c.value = c.value[:0]; len(c.value)+len(b) < c.width; {
 		c.value = append(c.value, sign)
 	}
 	c.value = append(c.value, b...)

@@ -40,7 +40,7 @@ func (Output) Create(w io.Writer, row *column.Type, settings formats.Settings) (
 	if file.pages.compressor, file.groupSize, err = readOutputSettings(settings); err != nil {
 		return nil, err
 	}
-	file.schema = []element{{name: "schema", repetition: -1, children: int64(max(len(row.Fields), 1))}}
+	file.schema = []element{{name: "schema", occurs: -1, children: int64(max(len(row.Fields), 1))}}
 	file.root = &field{typ: &column.Type{Kind: column.Struct}}
 	for _, f := range row.Fields {
 		file.root.children = append(file.root.children, file.addField(f.Name, f.Type, f.Type.Nullable, nil, levels{}))

@@ -81,7 +81,7 @@ func TestDictionaryAndFallback(t *testing.T) {
 	for _, c := range []struct {
 		rows, repeats int
 		want          string
-	}{{32_000, 3, "DC"}, {33_000, 3, "DCP"}, {21_000, 1, "P"}, {1, 1, "P"}} {
+	}{{32_000, 3, "DC"}, {33_000, 3, "DCP"}, {3000, 1, "P"}, {1, 1, "P"}} {
 		value := func(i int) string { return fmt.Sprintf("%0100d", i/c.repeats) }
 		file := must(write(rowOf(textType), c.rows, nil, func(v []*column.Vector, i int) { v[0].AppendBytes([]byte(value(i))) }))
 		must(file.scan(table.Request{}, func(_ *column.Type, b *table.Batch) {
@@ -93,6 +93,15 @@ func TestDictionaryAndFallback(t *testing.T) {
 		}))
 		if got := file.pageKinds(); got != c.want {
 			t.Errorf("%+v: got %s", c, got)
+		}
+	}
+}
+
+func TestDictionaryIsGivenUpEarly(t *testing.T) {
+	for period, want := range map[int]string{maxUnique - 1: "DC", maxUnique: "P"} {
+		file := must(write(rowOf(longType), 10_000, nil, func(v []*column.Vector, i int) { v[0].AppendInt(int64(i % period)) }))
+		if got := file.pageKinds(); got != want {
+			t.Errorf("values that repeat after %d: got %s", period, got)
 		}
 	}
 }
