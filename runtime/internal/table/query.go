@@ -118,6 +118,22 @@ func (l *layout) want(withFolders bool) (want *column.Type, indexes []int) {
 	return want, indexes
 }
 
+// wantOfText is the [Request.Want] for a file without types. A column that only a bound names is
+// taken to hold times if the bound's text is one, since a file may spell those in any order.
+func (l *layout) wantOfText() *column.Type {
+	want, indexes := l.want(false)
+	for _, b := range l.bounds {
+		i := slices.Index(indexes, b.field)
+		if i < 0 || b.field < l.own || len(b.Values) == 0 || !strings.Contains(b.Values[0].Text, "-") {
+			continue
+		}
+		if _, err := parseTime(b.Values[0].Text); err == nil {
+			want.Fields[i].Type = &column.Type{Kind: column.Timestamp, Nullable: true}
+		}
+	}
+	return want
+}
+
 func (l *layout) positional() bool { return l.byPosition && l.Want != nil }
 
 // A binding is the row that a file's columns and then its folders make.

@@ -61,7 +61,7 @@ func (p *plan) scan(ctx context.Context, input Input, in formats.Input, split fo
 		return selected, refusal
 	}}
 	if p.Want != nil {
-		request.Want, _ = l.want(false)
+		request.Want = l.wantOfText()
 	}
 	if p.skips && len(p.bounds) > 0 {
 		request.Excludes = func(statistics []column.Statistics) bool { return s.binding.filter.excludes(statistics) }

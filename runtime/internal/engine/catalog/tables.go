@@ -10,12 +10,14 @@ import (
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/table"
+	"github.com/howdah/howdah/runtime/internal/table/csv"
+	"github.com/howdah/howdah/runtime/internal/table/json"
 	"github.com/howdah/howdah/runtime/internal/table/orc"
 	"github.com/howdah/howdah/runtime/internal/table/parquet"
 )
 
 // tableInputs are the stock formats whose records are rows.
-var tableInputs = map[string]table.Input{Parquet: parquet.Input{}, ORC: orc.Input{}}
+var tableInputs = map[string]table.Input{Parquet: parquet.Input{}, ORC: orc.Input{}, CSV: csv.Input{}, JSON: json.Input{}}
 
 // Open starts to read the records of a split that a query needs.
 func (c Catalog) Open(ctx context.Context, in formats.Input, split jobsplit.Split, query table.Query) (formats.RecordReader, error) {

@@ -46,7 +46,7 @@ func (CSV) Create(w io.Writer, row *column.Type, settings formats.Settings) (tab
 			}
 			dst = cell(dst, v.Children[n], i)
 		}
-		if len(dst) == start { // Readers pass over an empty line.
+		if len(dst)-start < max(1, len(cells)) { // Readers pass over a row that has only separators.
 			dst = append(dst, `""`...)
 		}
 		return dst
