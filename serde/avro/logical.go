@@ -116,19 +116,20 @@ func logicalEncoder(n *schema.Node) encodeFunc {
 		}
 	}
 	perSecond, date := int64(time.Second/unit), logical == "date"
+	const nearSeconds = 1 << 33 // So many fit in any unit.
 	wallClock := date || strings.HasPrefix(logical, "local-")
 	return func(e *encodeState, dst []byte, p unsafe.Pointer) []byte {
 		t := (*time.Time)(p)
 		seconds := t.Unix()
-		if wallClock {
+		if wallClock && t.Location() != time.UTC {
 			_, offset := t.Zone()
 			seconds += int64(offset)
 		}
-		number := seconds*perSecond + int64(t.Nanosecond())/int64(unit)
-		fits := column.FloorDivide(number, perSecond) == seconds
-		if date {
-			number = column.FloorDivide(seconds, column.SecondsPerDay)
-			fits = number == int64(int32(number))
+		number := column.FloorDivide(seconds, column.SecondsPerDay)
+		fits := number == int64(int32(number))
+		if !date {
+			number = seconds*perSecond + int64(uint32(t.Nanosecond())/uint32(unit))
+			fits = -nearSeconds < seconds && seconds < nearSeconds || column.FloorDivide(number, perSecond) == seconds
 		}
 		if !fits {
 			return e.fail(dst, fmt.Errorf("%v does not fit Avro %s", *t, n))

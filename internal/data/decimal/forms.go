@@ -6,6 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"math/big"
+	"math/bits"
 	"strconv"
 	"strings"
 )
@@ -105,6 +106,10 @@ func shortest(b []byte) []byte {
 
 // AppendBytes appends what FromBytes reads, in as few bytes as it takes, and at least size.
 func AppendBytes(dst []byte, d Decimal, size int) []byte {
+	if n := int64(d.low); d.isShort() && size == 0 {
+		size = bits.Len64(uint64(n^n>>63))/8 + 1
+		return binary.BigEndian.AppendUint64(dst, d.low<<(64-8*size))[:len(dst)+size]
+	}
 	var all [16]byte
 	binary.BigEndian.PutUint64(all[:], uint64(d.high))
 	binary.BigEndian.PutUint64(all[8:], d.low)

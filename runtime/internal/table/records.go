@@ -152,7 +152,7 @@ func (r *Records) unfit(err error) error {
 // A piece is small enough for its structs to stay in the plugin's cache, and to fit the room that
 // a slot has beyond a batch.
 const (
-	pieceRows  = 512
+	pieceRows  = 256
 	pieceBytes = 48 << 10
 )
 

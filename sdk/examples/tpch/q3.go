@@ -33,35 +33,21 @@ type unshipped struct {
 // shippingPriority is query 3: the ten unshipped orders of one market segment that are worth most.
 func shippingPriority() *sdk.Job[struct{}, unshipped] {
 	day := time.Date(1995, time.March, 15, 0, 0, 0, 0, time.UTC)
-	customers := sdk.Map(readCustomer).From("customer").Where(sdk.Equal("c_mktsegment", "BUILDING"))
 	orders := sdk.Map(readOrder).From("orders").Where(sdk.Below("o_orderdate", day))
-	placed := sdk.Join(customers, orders, keepPlaced)
-
 	items := sdk.Map(readItem).Where(sdk.Above("l_shipdate", day)).Merge(sdk.Decimal.Add)
-	valued := sdk.Join(sdk.Then(placed, pass[int64, order]), items, value)
+	valued := sdk.Join(orders, items, value)
 
-	ranking := sdk.Then(valued, pass[struct{}, unshipped]).SortValues(
+	customers := sdk.Map(readCustomer).From("customer").Where(sdk.Equal("c_mktsegment", "BUILDING"))
+	chosen := sdk.Join(customers, sdk.Then(valued, pass[int64, unshipped]), keepChosen)
+
+	ranking := sdk.Then(chosen, pass[struct{}, unshipped]).SortValues(
 		sdk.Descending(func(u unshipped) sdk.Decimal { return u.Revenue }),
 		sdk.Ascending(func(u unshipped) time.Time { return u.Date }))
 	return sdk.Reduce(ranking, takeTen).Named("q3").Reducers(1)
 }
 
-func readCustomer(task *sdk.Task[int64, struct{}], _ sdk.Ignored, c customer) error {
-	task.Emit(c.Key, struct{}{})
-	return nil
-}
-
 func readOrder(task *sdk.Task[int64, order], _ sdk.Ignored, o order) error {
-	task.Emit(o.Customer, o)
-	return nil
-}
-
-func keepPlaced(task *sdk.Task[int64, order], _ int64, customers *sdk.Values[struct{}], orders *sdk.Values[order]) error {
-	if _, found := customers.Next(); found {
-		for o := range orders.All() {
-			task.Emit(o.Key, o)
-		}
-	}
+	task.Emit(o.Key, o)
 	return nil
 }
 
@@ -70,12 +56,8 @@ func readItem(task *sdk.Task[int64, sdk.Decimal], _ sdk.Ignored, item orderedIte
 	return nil
 }
 
-func pass[K, V any](task *sdk.Task[K, V], key K, value V) error {
-	task.Emit(key, value)
-	return nil
-}
-
-func value(task *sdk.Task[struct{}, unshipped], key int64, orders *sdk.Values[order], revenues *sdk.Values[sdk.Decimal]) error {
+// value gives each order that has items to ship under its customer.
+func value(task *sdk.Task[int64, unshipped], key int64, orders *sdk.Values[order], revenues *sdk.Values[sdk.Decimal]) error {
 	o, found := orders.Next()
 	if !found {
 		return nil
@@ -84,7 +66,26 @@ func value(task *sdk.Task[struct{}, unshipped], key int64, orders *sdk.Values[or
 		for revenue := range revenues.All() {
 			total = total.Add(revenue)
 		}
-		task.Emit(struct{}{}, unshipped{key, total, o.Date, o.Priority})
+		task.Emit(o.Customer, unshipped{key, total, o.Date, o.Priority})
+	}
+	return nil
+}
+
+func readCustomer(task *sdk.Task[int64, struct{}], _ sdk.Ignored, c customer) error {
+	task.Emit(c.Key, struct{}{})
+	return nil
+}
+
+func pass[K, V any](task *sdk.Task[K, V], key K, value V) error {
+	task.Emit(key, value)
+	return nil
+}
+
+func keepChosen(task *sdk.Task[struct{}, unshipped], _ int64, customers *sdk.Values[struct{}], orders *sdk.Values[unshipped]) error {
+	if _, found := customers.Next(); found {
+		for u := range orders.All() {
+			task.Emit(struct{}{}, u)
+		}
 	}
 	return nil
 }

@@ -56,7 +56,7 @@ func (s *Shuffle[K, V]) merging(route route[K, V]) (emit func(K, V), flush func(
 	case route.fields != nil:
 		emit = mergingFields(c, route.fields, emit)
 	}
-	return emit, c.finish
+	return mergingRecent(s, route, c, emit)
 }
 
 // mergingWords takes short strings from Emit straight to the table. It is word count's inner loop,
@@ -162,7 +162,7 @@ func (s *Shuffle[K, V]) mergingBoxed(route route[K, V]) (emit func(K, V), flush 
 		detach = newDetacher(shuffled[V](s.run, "the map output value"))
 		c.measure = func(box *V) int { return boxSize + detach(box) }
 	}
-	return gated(s.run, c.gate, func(key K, value V) {
+	return mergingRecent(s, route, c, gated(s.run, c.gate, func(key K, value V) {
 		id := route.of(key, value)
 		if c.bypasses(id) {
 			route.direct(key, value)
@@ -175,5 +175,5 @@ func (s *Shuffle[K, V]) mergingBoxed(route route[K, V]) (emit func(K, V), flush 
 		*box, spare = value, spare[:len(spare)-1]
 		c.heap += boxSize + detach(box)
 		c.add(id, box)
-	}), c.finish
+	}))
 }
