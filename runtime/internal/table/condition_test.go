@@ -100,3 +100,12 @@ func TestNaNMeetsNoBoundAndExcludesNothing(t *testing.T) {
 		}
 	}
 }
+
+func TestEvenShare(t *testing.T) {
+	const mib = 1 << 20
+	for size, want := range map[int64]int64{1: 16, 32: 16, 100: 50, 256: 128, 260: 65, 1024: 128} {
+		if got := evenShare(size*mib, 128*mib, 2); got != want*mib {
+			t.Errorf("%d MiB is cut every %d bytes, want %d MiB", size, got, want)
+		}
+	}
+}

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"slices"
 
 	"github.com/howdah/howdah/formats"
@@ -14,6 +15,7 @@ import (
 	"github.com/howdah/howdah/internal/data/column"
 	"github.com/howdah/howdah/internal/data/columnar"
 	"github.com/howdah/howdah/internal/wire/protocol"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
 )
@@ -25,12 +27,27 @@ type Format struct {
 	Query Query
 }
 
-// Splits cuts one file. A zero-byte file has one empty split.
+// Splits cuts one file. A zero-byte file has one empty split. Unless each split is to have its own
+// part file, a local one is cut into equal shares for the cores, since decoding it is most of the work.
 func (f Format) Splits(ctx context.Context, in formats.Input, file formats.FileInfo) ([]formats.Split, error) {
 	if file.Size == 0 {
 		return formats.Whole(ctx, in, file)
 	}
+	if reducers, err := setting.Reducers.Get(in.Settings); err == nil && reducers > 0 && store.IsLocal(file.Path) {
+		block, err := formats.SplitSize(nil, file.BlockSize)
+		if err != nil {
+			return nil, err
+		}
+		file.BlockSize = evenShare(file.Size, block, int64(runtime.GOMAXPROCS(0)))
+	}
 	return f.Input.Splits(ctx, in, file)
+}
+
+// evenShare returns a size of at most one block, of which the file has a multiple of cores.
+func evenShare(size, block, cores int64) int64 {
+	const least = 16 << 20
+	shares := ((size-1)/(block*cores) + 1) * cores
+	return min(block, max(least, (size-1)/shares+1))
 }
 
 // Open returns [*Records], unless the file has zero bytes.

@@ -104,6 +104,10 @@ func (c *combiner[S]) step() {
 }
 
 func (c *combiner[S]) reviewFilling() {
+	if keys := c.table.Len(); !c.patient && keys >= earlyVerdictKeys && keys > c.seen-c.seen/50 {
+		c.stepAside(true) // Before the table grows for nothing.
+		return
+	}
 	// Emptying clears all the slots, so they must leave room for a fair share of records.
 	outside := c.table.KeyBytes() + c.heap
 	c.table.Grow(min(c.budget-c.budget/4, c.budget-outside-outside/2))
@@ -128,8 +132,6 @@ func (c *combiner[S]) reviewFilling() {
 		c.stepAside(false)
 	case full:
 		c.empty()
-	case !c.patient && keys >= earlyVerdictKeys && keys > c.seen-c.seen/50:
-		c.stepAside(true)
 	}
 }
 
