@@ -146,7 +146,8 @@ func (s spool) parts() (names []string, err error) {
 	return names, err
 }
 
-var containerName = regexp.MustCompile(`\.(avro|parquet|orc|csv)\b`)
+// containerName has CSV only when compressed, since copyFiles can drop a plain file's header.
+var containerName = regexp.MustCompile(`\.(avro|parquet|orc|csv\.\w+)\b`)
 
 // isContainer reports whether a part file has a header or footer of its own.
 func isContainer(path string) bool {
@@ -155,8 +156,7 @@ func isContainer(path string) bool {
 		_, _ = file.Read(head)
 		_ = file.Close()
 	}
-	return magic.IsSequenceFile(string(head)) || containerName.MatchString(filepath.Base(path)) ||
-		strings.Contains(filepath.Base(path), ".csv.")
+	return magic.IsSequenceFile(string(head)) || containerName.MatchString(filepath.Base(path))
 }
 
 func (s spool) copyFiles(ctx context.Context, to io.Writer, names []string) error {
