@@ -34,9 +34,10 @@ type mapping struct {
 // A call is the mapping of one record.
 type call struct {
 	journal
-	record   uint64
-	failure  *protocol.Failure
-	returned sync.WaitGroup
+	record  uint64
+	failure *protocol.Failure
+	// returned is made when a goroutine is started for the call, and closed by that.
+	returned chan struct{}
 }
 
 // MapSplit passes each record of the current split to mapper.
@@ -128,15 +129,17 @@ func Concurrently[T, K, V any](r *Run, mapper func(T, K, V) error) func(T, K, V)
 	return func(task T, key K, value V) error {
 		c := r.started[len(r.started)-1]
 		turns <- struct{}{}
-		c.returned.Go(func() {
+		c.returned = make(chan struct{})
+		go func() {
 			r.running.Store(gate.Current(), c)
 			defer func() {
 				r.running.Delete(gate.Current())
 				<-turns
+				close(c.returned)
 			}()
 			c.failure = goexit
 			c.failure = Guard(func() { Fail(mapper(task, key, value)) })
-		})
+		}()
 		return nil
 	}
 }
@@ -162,7 +165,9 @@ func (r *Run) settleCalls(left int) {
 	for len(r.started) > left {
 		c := r.started[0]
 		r.started[0], r.started = nil, r.started[1:]
-		c.returned.Wait()
+		if c.returned != nil {
+			<-c.returned
+		}
 		cursor.Stage, cursor.Record = channel.StageMap, c.record
 		r.settle(c)
 		cursor.Stage, cursor.Record = channel.StageMapConcurrent, newest
