@@ -50,6 +50,10 @@ func fixture(t testing.TB, name string) *testFile {
 func (f *testFile) OpenFile(context.Context, string, int64) (formats.File, error) { return f, nil }
 func (f *testFile) Close() error                                                  { return nil }
 
+func (f *testFile) Blocks(context.Context, formats.FileInfo) ([]formats.Block, error) {
+	return nil, nil
+}
+
 func (f *testFile) ReadAt(p []byte, offset int64) (int, error) {
 	if f.reads = append(f.reads, len(p)); len(f.reads) == f.failingRead {
 		return 0, errStorage

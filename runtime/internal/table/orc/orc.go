@@ -21,8 +21,16 @@ import (
 // Input is the ORC input format.
 type Input struct{}
 
-// Splits cuts a file by size, without reading it.
+// Splits cuts a file without reading it. The pieces are equal, since stripes are so large that a
+// short last one would leave its task with few or none.
 func (Input) Splits(ctx context.Context, in formats.Input, file formats.FileInfo) ([]formats.Split, error) {
+	size, err := formats.SplitSize(in.Settings, file.BlockSize)
+	if err != nil {
+		return nil, err
+	}
+	if file.Size > size+size/10 { // Cut leaves a file whole up to there.
+		file.BlockSize = 1 + (file.Size-1)/(1+(file.Size-1)/size)
+	}
 	return formats.Cut(ctx, in, file, 1)
 }
 

@@ -89,6 +89,15 @@ func TestSplitsHoldEachRowOnce(t *testing.T) {
 	}
 }
 
+func TestSplitsAreEqual(t *testing.T) {
+	for size, want := range map[int64][]int64{0: {0}, 110: {110}, 111: {56, 55}, 200: {100, 100}, 240: {80, 80, 80}} {
+		splits, err := Input{}.Splits(t.Context(), formats.Input{FS: fileOf(nil)}, formats.FileInfo{Size: size, BlockSize: 100})
+		if err != nil || !slices.EqualFunc(splits, want, func(s formats.Split, length int64) bool { return s.Length == length }) {
+			t.Errorf("%d bytes: got %v, %v", size, splits, err)
+		}
+	}
+}
+
 func TestOnlySelectedStreamsAreRead(t *testing.T) {
 	within := func(fields ...column.Field) *column.Type { return &column.Type{Kind: column.Struct, Fields: fields} }
 	request := selecting(column.Field{Name: "inner", Type: within(column.Field{Name: "deep", Type: within(column.Field{Name: "y"})})})
