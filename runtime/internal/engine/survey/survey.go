@@ -8,6 +8,7 @@ import (
 	"io"
 	"maps"
 	"math"
+	"path"
 	"slices"
 	"strconv"
 
@@ -260,13 +261,11 @@ func (f File) isContainer() bool {
 	return slices.Contains([]string{catalog.SequenceFile, catalog.Avro, catalog.Parquet, catalog.ORC}, f.Format)
 }
 
-// WarnOfEmptyContainers points out zero-byte files among those of a format that always has a header.
+// WarnOfEmptyContainers points out zero-byte files among those of a format that always has a header, or named as one.
 func WarnOfEmptyContainers(ctx context.Context, files []File) {
-	if !slices.ContainsFunc(files, func(f File) bool { return f.isContainer() && (f.Size > 0 || f.Surveyor.Format != catalog.Auto) }) {
-		return
-	}
+	amongThem := slices.ContainsFunc(files, func(f File) bool { return f.isContainer() && (f.Size > 0 || f.Surveyor.Format != catalog.Auto) })
 	for _, file := range files {
-		if file.Size == 0 {
+		if suffix := path.Ext(file.Path); file.Size == 0 && (amongThem || suffix == ".orc" || suffix == ".parquet") {
 			warn.Printf(ctx, "%s has zero bytes, not even a header; its writer may have failed", file.Path)
 		}
 	}
