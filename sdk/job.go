@@ -49,8 +49,8 @@ func (j *Job[K, V]) with(change func(*step)) *Job[K, V] {
 	return &Job[K, V]{step: &changed}
 }
 
-func withEntry[T any](m map[string]T, key string, value T) map[string]T {
-	changed := map[string]T{}
+func withEntry[K comparable, T any](m map[K]T, key K, value T) map[K]T {
+	changed := map[K]T{}
 	maps.Copy(changed, m)
 	changed[key] = value
 	return changed

@@ -87,7 +87,9 @@ func (m *Mapped[K, V]) withSources(change func(*source[K, V])) *Mapped[K, V] {
 	return m.with(func(m *Mapped[K, V]) {
 		m.sources = slices.Clone(m.sources)
 		for i := range m.sources {
-			change(&m.sources[i])
+			if !m.sources[i].preloaded {
+				change(&m.sources[i])
+			}
 		}
 	})
 }

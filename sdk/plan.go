@@ -86,7 +86,7 @@ func (p *plan) describe() (protocol.Job, error) {
 			described.Warnings = append(described.Warnings, in.warnings...)
 			described.Inputs = append(described.Inputs, protocol.Input{
 				Name: in.name, Step: slices.Index(p.steps, in.earlier) + 1, Format: in.format, Wants: in.wants(), Rows: p.rows(in),
-				Mapper: in.mapper, Combiner: in.combiner,
+				Preloaded: in.preloaded, Mapper: in.mapper, Combiner: in.combiner,
 			})
 		}
 		described.Warnings = slices.Compact(slices.Sorted(slices.Values(described.Warnings)))

@@ -25,6 +25,8 @@ type input struct {
 	key, value       reflect.Type
 	warnings         []string
 	bounds           []Bound
+	// preloaded is set for the earlier output that a [Lookup] reads.
+	preloaded bool
 	// concurrency is 0 unless [Mapped.Concurrent] has set it.
 	concurrency int
 }

@@ -18,7 +18,7 @@ import (
 
 var (
 	typedFormats = []string{"avro", "parquet"}
-	rowFormats   = []string{"avro", "parquet"}
+	rowFormats   = []string{"avro", "parquet", "csv", "json"}
 )
 
 // writeRows puts a file of rows in a folder, and returns its path.

@@ -45,6 +45,8 @@ type Context struct {
 	run *engine.Run
 	// attached holds the value of each declared Param and the sink of each declared Output.
 	attached map[Attachment]any
+	// lookups holds the map of each Lookup, by the index of the input that fills it.
+	lookups map[int]any
 }
 
 func (c *Context) context() *Context { return c }

@@ -78,6 +78,8 @@ type Input struct {
 	Name string
 	// Step, counted from 1, is the earlier step whose output this reads, or 0.
 	Step int
+	// Preloaded says that each map of the next input first reads all of this one.
+	Preloaded bool
 	// Format is the InputFormat that the job asks for, if any.
 	Format string
 	Wants  formats.Wants

@@ -1,6 +1,8 @@
 package main
 
 import (
+	"cmp"
+	"slices"
 	"time"
 
 	"github.com/howdah/howdah/sdk"
@@ -31,70 +33,52 @@ type unshipped struct {
 }
 
 // shippingPriority is query 3: the ten unshipped orders of one market segment that are worth most.
+// Each step leaves few enough rows for the next to look them up in memory.
 func shippingPriority() *sdk.Job[struct{}, unshipped] {
 	day := time.Date(1995, time.March, 15, 0, 0, 0, 0, time.UTC)
-	orders := sdk.Map(readOrder).From("orders").Where(sdk.Below("o_orderdate", day))
-	items := sdk.Map(readItem).Where(sdk.Above("l_shipdate", day)).Merge(sdk.Decimal.Add)
-	valued := sdk.Join(orders, items, value)
-
-	customers := sdk.Map(readCustomer).From("customer").Where(sdk.Equal("c_mktsegment", "BUILDING"))
-	chosen := sdk.Join(customers, sdk.Then(valued, pass[int64, unshipped]), keepChosen)
-
-	ranking := sdk.Then(chosen, pass[struct{}, unshipped]).SortValues(
-		sdk.Descending(func(u unshipped) sdk.Decimal { return u.Revenue }),
-		sdk.Ascending(func(u unshipped) time.Time { return u.Date }))
-	return sdk.Reduce(ranking, takeTen).Named("q3").Reducers(1)
+	customers := sdk.MapOnly(sdk.Map(readCustomer).From("customer").Where(sdk.Equal("c_mktsegment", "BUILDING")))
+	orders := sdk.MapOnly(sdk.Lookup(customers, readOrder).From("orders").Where(sdk.Below("o_orderdate", day)))
+	items := sdk.Lookup(orders, readItem).Where(sdk.Above("l_shipdate", day))
+	return sdk.ReduceWith(items, func() *ranking { return new(ranking) }).Named("q3").Reducers(1)
 }
 
-func readOrder(task *sdk.Task[int64, order], _ sdk.Ignored, o order) error {
-	task.Emit(o.Key, o)
+func readCustomer(task *sdk.Task[int64, bool], _ sdk.Ignored, c customer) error {
+	task.Emit(c.Key, true)
 	return nil
 }
 
-func readItem(task *sdk.Task[int64, sdk.Decimal], _ sdk.Ignored, item orderedItem) error {
-	task.Emit(item.Order, item.Price.Mul(one.Sub(item.Discount)))
-	return nil
-}
-
-// value gives each order that has items to ship under its customer.
-func value(task *sdk.Task[int64, unshipped], key int64, orders *sdk.Values[order], revenues *sdk.Values[sdk.Decimal]) error {
-	o, found := orders.Next()
-	if !found {
-		return nil
-	}
-	if total, hasItems := revenues.Next(); hasItems {
-		for revenue := range revenues.All() {
-			total = total.Add(revenue)
-		}
-		task.Emit(o.Customer, unshipped{key, total, o.Date, o.Priority})
+func readOrder(task *sdk.Task[int64, order], customers map[int64]bool, o order) error {
+	if customers[o.Customer] {
+		task.Emit(o.Key, o)
 	}
 	return nil
 }
 
-func readCustomer(task *sdk.Task[int64, struct{}], _ sdk.Ignored, c customer) error {
-	task.Emit(c.Key, struct{}{})
-	return nil
-}
-
-func pass[K, V any](task *sdk.Task[K, V], key K, value V) error {
-	task.Emit(key, value)
-	return nil
-}
-
-func keepChosen(task *sdk.Task[struct{}, unshipped], _ int64, customers *sdk.Values[struct{}], orders *sdk.Values[unshipped]) error {
-	if _, found := customers.Next(); found {
-		for u := range orders.All() {
-			task.Emit(struct{}{}, u)
-		}
+func readItem(task *sdk.Task[int64, unshipped], orders map[int64]order, item orderedItem) error {
+	if o, found := orders[item.Order]; found {
+		task.Emit(o.Key, unshipped{o.Key, item.Price.Mul(one.Sub(item.Discount)), o.Date, o.Priority})
 	}
 	return nil
 }
 
-func takeTen(task *sdk.Task[struct{}, unshipped], _ struct{}, ranking *sdk.Values[unshipped]) error {
-	for range 10 {
-		if u, ok := ranking.Next(); ok {
-			task.Emit(struct{}{}, u)
-		}
+// A ranking holds the best orders so far, in order.
+type ranking []unshipped
+
+func (r *ranking) Reduce(_ *sdk.Task[struct{}, unshipped], _ int64, items *sdk.Values[unshipped]) error {
+	total, _ := items.Next()
+	for item := range items.All() {
+		total.Revenue = total.Revenue.Add(item.Revenue)
+	}
+	place, _ := slices.BinarySearchFunc(*r, total, func(a, b unshipped) int {
+		return cmp.Or(b.Revenue.Cmp(a.Revenue), a.Date.Compare(b.Date))
+	})
+	*r = slices.Insert(*r, place, total)[:min(len(*r)+1, 10)]
+	return nil
+}
+
+func (r *ranking) Cleanup(task *sdk.Task[struct{}, unshipped]) error {
+	for _, best := range *r {
+		task.Emit(struct{}{}, best)
 	}
 	return nil
 }

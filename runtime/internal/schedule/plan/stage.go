@@ -78,7 +78,7 @@ func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
 	}
 	var splits []jobsplit.Split
 	var blockSize, packTo int64
-	for _, file := range slices.Concat(s.files...) {
+	for _, file := range s.sharedOut() {
 		splits, blockSize = append(splits, file.Splits...), max(blockSize, file.BlockSize)
 	}
 	if slices.ContainsFunc(s.Inputs, func(input protocol.Input) bool { return input.Combiner != "" }) {
@@ -89,5 +89,9 @@ func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
 			return nil, err
 		}
 	}
-	return jobsplit.Plan(splits, packTo, int(least)), nil
+	maps := jobsplit.Plan(splits, packTo, int(least))
+	for i := range maps {
+		maps[i].Splits = s.withPreloads(maps[i].Splits)
+	}
+	return maps, nil
 }

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"maps"
 	"path/filepath"
-	"slices"
 	"strconv"
 
 	"github.com/howdah/howdah/internal/config/setting"
@@ -63,7 +62,7 @@ func (s *step) findSplitPoints(ctx context.Context) (err error) {
 // sampleSplits cuts the input finely, picks evenly among the pieces, and limits each to its share
 // of the sample's records.
 func (s *step) sampleSplits(ctx context.Context, opened *task.Step) ([]jobsplit.Split, error) {
-	files := slices.Concat(s.files...)
+	files := s.sharedOut()
 	var total int64
 	for _, file := range files {
 		total += jobsplit.Map{Splits: file.Splits}.Length()
@@ -100,5 +99,5 @@ func (s *step) sampleSplits(ctx context.Context, opened *task.Step) ([]jobsplit.
 			}
 		}
 	}
-	return chosen, nil
+	return s.withPreloads(chosen), nil
 }
