@@ -71,7 +71,7 @@ type condition struct {
 	limits []key
 	// keepsNulls is set if a null stands for a default that is within the bound.
 	keepsNulls bool
-	// If isRange is set, just the Ints from low to high are within it.
+	// If isRange is set, just the Ints from low to high are within it. For a Timestamp that holds of whole seconds.
 	isRange   bool
 	low, high int64
 	// verdicts say which entries of dictionary are within it: 1 for yes, -1 for no and 0 for not known.
@@ -164,7 +164,7 @@ func (c *condition) overlaps(low, high *key) bool {
 // findRange searches out the ends of a single interval of Ints, which spares each row a key.
 func (c *condition) findRange() {
 	t := c.stored
-	if t.HasBytes() || t.Kind == column.Null || t.Kind == column.Float || t.Kind == column.Timestamp || t.Unsigned && t.Bits == 64 || len(c.limits) != 1 {
+	if t.HasBytes() || t.Kind == column.Null || t.Kind == column.Float || t.Unsigned && t.Bits == 64 || len(c.limits) != 1 {
 		return
 	}
 	c.isRange, c.low, c.high = true, math.MinInt64, math.MaxInt64
@@ -212,7 +212,7 @@ func (c *condition) excludes(s column.Statistics) bool {
 
 // keep removes the rows whose value in v is outside the bound.
 func (c *condition) keep(v *column.Vector, rows []uint32) ([]uint32, error) {
-	if c.isRange && len(v.Nulls) == 0 {
+	if c.isRange && len(v.Nulls) == 0 && !slices.ContainsFunc(v.Nanos, func(n int32) bool { return n != 0 }) {
 		return keepRange(v.Ints, rows, c.low, uint64(c.high-c.low)), nil
 	}
 	if v.Dictionary != nil && v.Dictionary != c.dictionary {
@@ -223,7 +223,7 @@ func (c *condition) keep(v *column.Vector, rows []uint32) ([]uint32, error) {
 		within, err := c.keepsNulls, error(nil)
 		switch {
 		case c.stored.Kind == column.Null || v.IsNull(int(row)):
-		case c.isRange:
+		case c.isRange && (len(v.Nanos) == 0 || v.Ints[row] != c.low-1 && v.Ints[row] != c.high):
 			within = c.low <= v.Ints[row] && v.Ints[row] <= c.high
 		case v.Dictionary != nil && c.verdicts[v.Codes[row]] != 0:
 			within = c.verdicts[v.Codes[row]] > 0

@@ -30,6 +30,8 @@ type layout struct {
 	first int64
 	// spare is how many empty cells may end a row.
 	spare int
+	// isPadded says that spaces surround each separator of the header, so that those of cells are no text.
+	isPadded bool
 
 	// matches counts the wanted fields that have a column, and regular the rows of the usual width.
 	matches, regular int
@@ -38,6 +40,8 @@ type layout struct {
 type headRow struct {
 	cells []string
 	end   int
+	// tight counts the separators that have no space beside them.
+	tight int
 }
 
 func (r headRow) filled() (n int) {
@@ -96,6 +100,9 @@ func (d dialect) layout(head *textin.Window, request table.Request) *layout {
 		row := headRow{end: end}
 		for i := range s.cells() {
 			cell, _ := s.cell(i)
+			if at := s.edges[i]; i > 0 && (at == 0 || s.text[at-1] != ' ') && !bytes.HasPrefix(s.text[at+1:], []byte(" ")) {
+				row.tight++
+			}
 			row.cells = append(row.cells, string(bytes.TrimSpace(cell)))
 		}
 		if widths[s.cells()]++; cmp.Or(widths[s.cells()]-widths[usual], s.cells()-usual) > 0 {
@@ -108,8 +115,12 @@ func (d dialect) layout(head *textin.Window, request table.Request) *layout {
 		return nil
 	}
 	l := &layout{dialect: d, first: head.Offset, names: make([]string, usual), regular: widths[usual]}
+	header := 0
 	if !request.ByPosition {
-		header := findHeader(rows, usual, request.Want)
+		header = findHeader(rows, usual, request.Want)
+	}
+	l.isPadded = len(rows[header].cells) > 1 && rows[header].tight == 0
+	if !request.ByPosition {
 		l.names, l.first, l.matches = rows[header].cells, head.Offset+int64(rows[header].end), countMatches(rows[header], request.Want)
 		rows = rows[header+1:]
 	} else if request.Want != nil && usual >= len(request.Want.Fields) {

@@ -114,6 +114,9 @@ func (r *rows) Decode(v *column.Vector) error {
 	for i := range r.columns {
 		c := &r.columns[i]
 		text, isQuoted := r.scanner.cell(c.index)
+		if r.layout.isPadded && !isQuoted {
+			text = bytes.Trim(text, " ")
+		}
 		if err := c.append(v.Children[i], text, isQuoted); err != nil {
 			return fmt.Errorf("column %q: %w", r.layout.names[c.index], err)
 		}
