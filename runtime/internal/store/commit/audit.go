@@ -40,6 +40,18 @@ func (a *audit) findForeign(ctx context.Context, file formats.FileInfo, name str
 	return a.search(ctx, file, name, name)
 }
 
+// findForeignAt is findForeign for what lies at a path.
+func (a *audit) findForeignAt(ctx context.Context, path, name string) (string, error) {
+	if isIrregular(path) { // Stat cannot describe a broken link or a pipe.
+		return name, nil
+	}
+	file, err := a.fs.Stat(ctx, path)
+	if err != nil {
+		return "", err
+	}
+	return a.findForeign(ctx, file, name)
+}
+
 // search takes an empty folder for foreign unless it is the top one, which is made again.
 func (a *audit) search(ctx context.Context, file formats.FileInfo, name, top string) (string, error) {
 	switch {

@@ -119,7 +119,6 @@ func TestPrepareRefusals(t *testing.T) {
 		{remotePrefix + "/made-up", Overwrite, "home folder"},
 		{remotePrefix + "/made-up/users", Overwrite, "home folder"},
 		{remotePrefix + "/made-up/users/ann", ReplaceFolders, "home folder"},
-		{dir + "/project/job", ReplaceFolders, "working folder"},
 		{dir + "/file", Create, "it is a file"},
 		{dir + "/file", Overwrite, "it is a file"},
 		{dir + "/file/out", Create, "not a directory"},
@@ -134,6 +133,22 @@ func TestPrepareRefusals(t *testing.T) {
 		wantError(t, err, c.words)
 		wantTree(t, dir, before)
 	}
+}
+
+func TestReplaceFoldersInTheWorkingFolder(t *testing.T) {
+	dir := t.TempDir()
+	named("project/main.go project/d=1/part-r-00001").write(t, dir)
+	t.Chdir(dir + "/project")
+	publish := func(written string) error {
+		d := prepare(t, dir+"/project", ReplaceFolders)
+		named(written).write(t, d.Dir())
+		return d.Publish(t.Context())
+	}
+	want := named("_SUCCESS main.go d=1/part-r-00000").under("project")
+	must(t, publish("_SUCCESS d=1/part-r-00000"))
+	wantTree(t, dir, want)
+	wantError(t, publish("_SUCCESS part-r-00000"), `working folder, and would lose files that no job wrote, such as "main.go"`)
+	wantTree(t, dir, want)
 }
 
 func TestOverwriteKeepsALink(t *testing.T) {

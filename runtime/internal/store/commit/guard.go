@@ -3,6 +3,7 @@ package commit
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io/fs"
 	"os"
 	"os/user"
@@ -48,13 +49,41 @@ func (t Target) checkSwap() error {
 	if home, err := os.UserHomeDir(); err == nil && holds(info, home) || holds(info, ownersHome(info)) {
 		return errHome
 	}
-	// Its folders can be replaced from within a job's output.
-	_, unmarked := os.Stat(filepath.Join(t.Path, SuccessFile))
-	if working, err := os.Getwd(); err == nil && (t.Mode == Overwrite || unmarked != nil) && holds(info, working) {
+	if t.Mode == Overwrite && holdsWorkingFolder(t.Path) {
 		return errWorking
 	}
 	if info.Sys().(*syscall.Stat_t).Dev != parent.Sys().(*syscall.Stat_t).Dev {
 		return errors.New("it is a mount point, so it cannot be replaced by renaming: name a folder inside it")
+	}
+	return nil
+}
+
+func holdsWorkingFolder(output string) bool {
+	if !store.IsLocal(output) {
+		return false
+	}
+	info, statErr := os.Stat(output)
+	working, err := os.Getwd()
+	return statErr == nil && err == nil && holds(info, working)
+}
+
+// checkWorkingFolder lets a job replace its folders within the working folder, but take nothing
+// else out of it. Only the moves show which of the two it is.
+func (r *run) checkWorkingFolder(ctx context.Context, moves plan) error {
+	if !holdsWorkingFolder(r.output) {
+		return nil
+	}
+	a := newAudit(r.fs)
+	a.marked = true // What passes only thanks to this is kept, not deleted.
+	for _, m := range moves {
+		if m.Inward {
+			continue
+		}
+		if foreign, err := a.findForeignAt(ctx, store.Join(r.output, m.InOutput), m.InOutput); err != nil {
+			return err
+		} else if foreign != "" {
+			return fmt.Errorf("it is or holds the working folder, and would lose files that no job wrote%s: name a folder for the output alone", suchAs(foreign))
+		}
 	}
 	return nil
 }

@@ -44,19 +44,14 @@ func (r *run) keep(ctx context.Context, moves plan) error {
 		if m.Inward {
 			continue
 		}
-		// Stat cannot describe a broken link or a pipe, and takes the first for missing.
-		info, err := r.fs.Stat(ctx, r.journal(m.InJournal))
-		switch {
-		case isIrregular(r.journal(m.InJournal)):
-			foreign = m.InOutput
-		case ignoreMissing(err) != nil:
+		made, err := exists(ctx, r.fs, r.journal(m.InJournal))
+		if made && foreign == "" {
+			foreign, err = a.findForeignAt(ctx, r.journal(m.InJournal), m.InOutput)
+		}
+		if err != nil {
 			return err
-		case err != nil:
+		} else if !made {
 			continue
-		case foreign == "":
-			if foreign, err = a.findForeign(ctx, info, m.InOutput); err != nil {
-				return err
-			}
 		}
 		retired = append(retired, m)
 	}

@@ -40,12 +40,13 @@ func overwrite(t *testing.T, output string, mode Mode) string {
 
 func TestOverwriteDeletesOnlyWhatJobsWrote(t *testing.T) {
 	for names, foreign := range map[string]string{
-		"part-m-00000 part-r-123456.gz d=1/part-r-00000-1.avro":                                            "",
-		"_SUCCESS ._SUCCESS.crc part-00000 .part-00000.crc Errors-m-00001.seq":                             "",
-		"_SUCCESS _bad_records/step1-m-00000.jsonl _p/step1-m-00000.cpu.pprof _p/step1-m-00000.heap.pprof": "",
-		"_SUCCESS part-r-00000/data part-r-00000/index part-r-00000/.data.crc":                             "",
-		"_SUCCESS part-00000-0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f-c000.snappy.parquet":                     "",
-		"_temporary/1/task_1/anything":                                                                     "",
+		"part-m-00000 part-r-123456.gz d=1/part-r-00000-1.avro":                                                       "",
+		"_SUCCESS ._SUCCESS.crc part-00000 .part-00000.crc Errors-m-00001.seq":                                        "",
+		"_SUCCESS _bad_records/step1-m-00000.jsonl _p/step1-m-00000.cpu.pprof _p/step1-m-00000.heap.pprof":            "",
+		"_SUCCESS part-r-00000/data part-r-00000/index part-r-00000/.data.crc":                                        "",
+		"_SUCCESS part-00000-0a1b2c3d-0a1b-0a1b-0a1b-0a1b2c3d4e5f-c000.snappy.parquet":                                "",
+		"_SUCCESS d=1/part-r-00000.csv.gz _outputs/odd/d=1/odd-m-00000.json _bad_records/damaged-step1-m-00000.jsonl": "",
+		"_temporary/1/task_1/anything": "",
 
 		"in.txt":                                    "in.txt",
 		".git/HEAD":                                 ".git/HEAD",

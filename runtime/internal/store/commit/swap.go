@@ -108,6 +108,9 @@ func (r *run) swap(ctx context.Context, mode Mode) error {
 	if err != nil {
 		return err
 	}
+	if err := r.checkWorkingFolder(ctx, moves); err != nil {
+		return err
+	}
 	kept, err := freeKeptPath(ctx, r.fs, r.output)
 	if err != nil {
 		return err
