@@ -205,6 +205,7 @@ func TestFaultsAreNamed(t *testing.T) {
 		"1000016 bytes are needed, but it ends at 60": of(`"int"`, "null", long(1)+long(1e6)),
 		"size is negative":                            of(`"int"`, "null", long(1)+long(-1)),
 		"sync marker":                                 of(`"int"`, "null", "\x02\x02\x00"+strings.ToUpper(marker)),
+		"damaged: a size is negative":                 []byte("Obj\x01a\x01avro.x\n"),
 		"claims 9 datums in 1 bytes":                  of(`"int"`, "null", block(9, "\x00")),
 		"more bytes than its datums":                  of(`"int"`, "null", block(1, "\x00\x00")),
 		"datums that take no bytes":                   of(`"null"`, "null", block(1<<60, "")),

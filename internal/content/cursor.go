@@ -85,7 +85,9 @@ func (c *Cursor) Fill(n int) error {
 	if int64(n) <= c.size-c.Offset {
 		c.read(n)
 	}
-	if n < 0 || len(c.Unread) < n {
+	if n < 0 {
+		return c.Fail(c.Offset, "the file is damaged: a size is negative")
+	} else if len(c.Unread) < n {
 		return c.Fail(c.Offset, "the file is cut short or damaged: %d bytes are needed, but it ends at %d", n, c.size)
 	}
 	return c.Err

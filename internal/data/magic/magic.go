@@ -61,7 +61,7 @@ var (
 		"\x1f\x8b\x08": ".gz", "\x28\xb5\x2f\xfd": ".zst", "\x50\x2a\x4d\x18": ".zst", "\x04\x22\x4d\x18": ".lz4",
 		"\xff\x06\x00\x00sNaPpY": ".snappy", "\xfd7zXZ\x00": ".xz", "PK\x03\x04": ".zip", "7z\xbc\xaf\x27\x1c": ".7z", "\x89LZO\x00": ".lzo",
 	}
-	// A bzip2 stream starts with a block, or with its own end.
+	// A bzip2 stream starts with a block, whose mark is all printable, or with its own end.
 	bzip2 = regexp.MustCompile(`^BZh[1-9](1AY&SY|\x17rE8P)`)
 )
 
@@ -73,7 +73,7 @@ func CompressionSuffix(head string) string {
 			return suffix
 		}
 	}
-	if bzip2.MatchString(head) {
+	if bzip2.MatchString(head) && !isText(head) {
 		return ".bz2"
 	}
 	return ""

@@ -28,6 +28,7 @@ func TestRowsThatStartLikeAContainerAreText(t *testing.T) {
 func TestCompressionSuffix(t *testing.T) {
 	for head, want := range map[string]string{
 		"\x1f\x8b\x08\x00": ".gz", "BZh91AY&SY": ".bz2", "BZh9\x17rE8P\x90": ".bz2", "BZh9 is a word": "", "x^2": "", "PK\x03\x04": ".zip", "": "",
+		"BZh91AY&SY starts bzip2\n": "", "BZh91AY&SY\n123\x00": ".bz2",
 	} {
 		if got := CompressionSuffix(head); got != want {
 			t.Errorf("%q: got %q, want %q", head, got, want)
