@@ -31,10 +31,19 @@ func checkDashes(command *cobra.Command, args []string) error {
 			}
 		}
 		if flag != nil && flag.NoOptDefVal == "" {
-			i++ // Its value may look like anything.
+			i++ // Its value may look like anything but another flag, as after -o $UNSET.
+			if i < len(args) && isLongFlag(flags, args[i]) {
+				return wrongUsage("%s needs a value before %s; or did you mean --%s=%[2]s?", args[i-1], args[i], flag.Name)
+			}
 		}
 	}
 	return nil
+}
+
+func isLongFlag(flags *pflag.FlagSet, arg string) bool {
+	word, isLong := strings.CutPrefix(arg, "--")
+	name, _, _ := strings.Cut(word, "=")
+	return isLong && flags.Lookup(name) != nil
 }
 
 // longFlagMeant finds the long flag that word spells, misspells or shortens. The first two letters

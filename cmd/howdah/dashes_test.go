@@ -22,11 +22,14 @@ func TestLongFlagsWithOneDash(t *testing.T) {
 		"cat -help":                       "--help",
 		"build . -output bin":             "--output",
 		"schema gen a.avsc -output b":     "--output",
+		"run job -o --overwrite":          "--output=--overwrite",
+		"run job --file --sample=5":       "--file=--sample=5",
 		"job list -all":                   "--all",
 
 		"run job -ofoo -r8 -Dk=v -iin -oout":                "",
 		"run job -ooutput -iinput -pparam=1 -pr=2 -i- -o-":  "",
 		"run job -o -overwrite --input -input -o=overwrite": "",
+		"run job -o --out --output=--overwrite -o":          "",
 		"run job -i in -- -input":                           "",
 	} {
 		command, rest, _ := newRootCommand(new(globals)).Find(strings.Fields(line))

@@ -62,6 +62,6 @@ func (f *inputFlags) spec(g *globals, paths []string) (site *conf.Configuration,
 	return site, spec, err
 }
 
-const inputFormatUsage = "read the input as `FORMAT`: auto, text, kv, sequencefile, avro or one of the job's own (default: the job's choice, or auto)"
+const inputFormatUsage = "read the input as `FORMAT`: auto, text, kv, csv, json, parquet, orc, avro, sequencefile or one of the job's own (default: the job's choice, or auto)"
 
-var inputFormats = []string{"auto", "text", "kv", "sequencefile", "avro"}
+var inputFormats = []string{"auto", "text", "kv", "csv", "json", "parquet", "orc", "avro", "sequencefile"}
