@@ -46,6 +46,7 @@ func newRootCommand(g *globals) *cobra.Command {
 	flags := root.PersistentFlags()
 	flags.StringVar(&g.confDir, "conf", "", "read Hadoop's *-site.xml files from `DIR` (default $HADOOP_CONF_DIR)")
 	flags.StringArrayVarP(&g.defines, "define", "D", nil, "set `KEY=VALUE`, over the configuration; may be repeated")
+	cobra.CheckErr(root.RegisterFlagCompletionFunc("define", completeSetting))
 	flags.StringVar(&g.keytab, "keytab", "", "log in to Kerberos with this `FILE`, and not the ticket cache")
 	flags.StringVar(&g.principal, "principal", "", "the `NAME` in the keytab to log in as")
 	// Few need these, so only the help of doctor tells of them.

@@ -34,7 +34,3 @@ func cutAssignment(flag, text string) (name, value string, err error) {
 	}
 	return name, value, nil
 }
-
-func completeWords(command *cobra.Command, flag string, words ...string) {
-	cobra.CheckErr(command.RegisterFlagCompletionFunc(flag, cobra.FixedCompletions(words, cobra.ShellCompDirectiveNoFileComp)))
-}
