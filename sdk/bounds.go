@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"time"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/column"
-	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 // A Bound is a condition on a column, for [Mapped.Where]. It names a top-level column or a
@@ -57,7 +57,7 @@ type boundParam interface {
 
 func (p *Param[T]) literal() column.Literal {
 	literal := literalOf(reflect.ValueOf(p.fallback))
-	literal.Setting = protocol.ParamPrefix + p.name
+	literal.Setting = setting.Params.Key + p.name
 	return literal
 }
 

@@ -13,8 +13,8 @@ import (
 
 	"github.com/spf13/cobra"
 
-	"github.com/howdah/howdah/internal/entry"
 	"github.com/howdah/howdah/internal/gobuild"
+	"github.com/howdah/howdah/internal/wire/entry"
 	"github.com/howdah/howdah/runtime/cluster"
 	"github.com/howdah/howdah/runtime/job"
 )

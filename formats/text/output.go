@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -37,10 +38,7 @@ func (Output) Create(w io.Writer, out formats.Output) (formats.RecordWriter, err
 	}
 	lines := &lineWriter{w: w, hasKey: out.Key.Class != writable.NullClass, hasValue: out.Value.Class != writable.NullClass}
 	if lines.hasKey && lines.hasValue {
-		lines.separator = []byte{'\t'}
-		if separator, ok := out.Settings["mapreduce.output.textoutputformat.separator"]; ok {
-			lines.separator = []byte(separator)
-		}
+		lines.separator = []byte(setting.TextSeparator.Exact(out.Settings))
 	}
 	if c != nil {
 		if lines.compressor, err = c.NewWriter(w); err != nil {

@@ -5,7 +5,7 @@ import (
 	"fmt"
 	"os"
 
-	"github.com/howdah/howdah/internal/entry"
+	"github.com/howdah/howdah/internal/wire/entry"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 )
 

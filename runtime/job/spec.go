@@ -7,11 +7,9 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
-	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
@@ -102,7 +100,7 @@ func (s Spec) checkValues() error {
 	case s.Reducers != nil && (*s.Reducers < 0 || *s.Reducers > setting.MaxReducers):
 		return plan.WrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, setting.MaxReducers)
 	}
-	if _, err := task.ReadOptions(formats.Settings{setting.MaxBadRecords.Key: strconv.FormatInt(s.SkipBadRecords, 10)}); err != nil {
+	if _, err := setting.MaxBadRecords.Get(setting.Values{setting.MaxBadRecords.Key: strconv.FormatInt(s.SkipBadRecords, 10)}); err != nil {
 		return plan.WrongUsage("--skip-bad-records: %w", err)
 	}
 	return nil

@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -42,7 +43,7 @@ func newBench(runnable sdk.Runnable, dir string, options []Option) (*bench, erro
 		values: valueFormat{files: map[string]valueFile{}, inputs: map[string]bool{}},
 		spec: job.Spec{
 			Runner: job.Local, Log: os.Stderr, NamedInputs: map[string][]string{}, Params: map[string]string{},
-			Settings: map[string]string{"howdah.local.dir": dir},
+			Settings: map[string]string{setting.LocalDir.Key: dir},
 		},
 	}
 	description, err := b.program.Connect(nil, boundary.Probe{}).Describe(context.Background(), protocol.DescribeRequest{Version: protocol.Version})

@@ -11,8 +11,8 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
-	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/job"
 	"github.com/howdah/howdah/runtime/storage"
 	"github.com/howdah/howdah/sdk"
@@ -114,7 +114,7 @@ const (
 // A variation is another way to run a job that must not change its records.
 type variation struct {
 	name, advice string
-	// combineEvery is the value of protocol.SettingCombineEvery, if it is not empty.
+	// combineEvery is the value of setting.CombineRecords, if it is not empty.
 	combineEvery     string
 	pieces, reducers int
 	// fold and twice are those of a boundary.Probe.
@@ -160,20 +160,20 @@ func variations(first *outcome) []variation {
 
 func (v variation) apply(b *bench, spec *job.Spec) error {
 	if v.combineEvery != "" {
-		spec.Settings[protocol.SettingCombineEvery] = v.combineEvery
+		spec.Settings[setting.CombineRecords.Key] = v.combineEvery
 	}
 	if v.reducers > 0 {
 		// As a setting, it draws no warning from a job that fixes the number.
-		spec.Reducers, spec.Settings[protocol.SettingReducers] = nil, strconv.Itoa(v.reducers)
+		spec.Reducers, spec.Settings[setting.Reducers.Key] = nil, strconv.Itoa(v.reducers)
 	}
 	if v.pieces == 0 {
 		return nil
 	}
 	size, err := b.inputSize()
 	if size > 0 {
-		spec.Settings["mapreduce.input.fileinputformat.split.maxsize"] = strconv.FormatInt((size-1)/int64(v.pieces)+1, 10)
+		spec.Settings[setting.MaxSplitSize.Key] = strconv.FormatInt((size-1)/int64(v.pieces)+1, 10)
 	}
-	spec.Settings["howdah.pack.min.tasks"] = strconv.Itoa(2 * v.pieces)
+	spec.Settings[setting.MinMapTasks.Key] = strconv.Itoa(2 * v.pieces)
 	return err
 }
 

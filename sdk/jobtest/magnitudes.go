@@ -23,7 +23,8 @@ func (m *magnitudes) note(key, value any) {
 	size := largestIn(reflect.ValueOf(value), deepest)
 	m.mutex.Lock()
 	defer m.mutex.Unlock()
-	if m.overall = max(m.overall, size); m.byKey != nil && size > 0 {
+	m.overall = max(m.overall, size)
+	if m.byKey != nil && size > 0 {
 		text := fmt.Sprint(key)
 		m.byKey[text] = max(m.byKey[text], size)
 	}

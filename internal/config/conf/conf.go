@@ -6,15 +6,16 @@
 package conf
 
 import (
+	"context"
 	"errors"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"maps"
 	"os"
 	"path/filepath"
 
-	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/warn"
 )
 
 // Site files often refer to this one of Hadoop's defaults.
@@ -60,7 +61,7 @@ func Load(dir string) (*Configuration, error) {
 		found = true
 	}
 	if !found {
-		slog.Warn("the configuration folder " + dir + " holds no core-site.xml or other site file, so no cluster is known")
+		warn.Printf(context.Background(), "the configuration folder %s holds no core-site.xml or other site file, so no cluster is known", dir)
 	}
 	return c, nil
 }
@@ -135,8 +136,8 @@ func (c *Configuration) Clone() *Configuration {
 }
 
 // Settings returns a snapshot of every value, expanded, under its key's current name.
-func (c *Configuration) Settings() formats.Settings {
-	settings := make(formats.Settings, len(c.entries)+1)
+func (c *Configuration) Settings() setting.Values {
+	settings := make(setting.Values, len(c.entries)+1)
 	settings[tmpDirKey], _ = c.Get(tmpDirKey)
 	for key := range c.entries {
 		settings[key], _ = c.Get(key)

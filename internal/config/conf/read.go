@@ -62,7 +62,8 @@ func (l *loader) read(path string) ([]byte, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	if l.bytesLeft -= int64(len(content)); l.bytesLeft < 0 {
+	l.bytesLeft -= int64(len(content))
+	if l.bytesLeft < 0 {
 		return nil, fmt.Errorf("%s: over the limit of %d MiB for a configuration file and its includes", path, maxBytes>>20)
 	}
 	return content, nil

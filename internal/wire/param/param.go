@@ -9,13 +9,14 @@ import (
 	"time"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 )
 
 // Value returns what settings give for p, as the Go type that p names, or nil if p is optional and
 // not given. A type that only a later SDK knows is left as text.
 func Value(p protocol.Param, settings formats.Settings) (value any, err error) {
-	text, given := settings[protocol.ParamPrefix+p.Name]
+	text, given := settings[setting.Params.Key+p.Name]
 	switch {
 	case !given && p.Required:
 		return nil, fmt.Errorf("the job needs -p %s=VALUE: %s", p.Name, p.Usage)

@@ -127,7 +127,8 @@ type writer struct {
 }
 
 func (w *writer) Write(key, value []byte) error {
-	if w.records = frame.Append(w.records, key, value); len(w.records) < channel.BatchSize {
+	w.records = frame.Append(w.records, key, value)
+	if len(w.records) < channel.BatchSize {
 		return nil
 	}
 	return w.send(protocol.FormatCall{Op: protocol.OpWrite})

@@ -90,7 +90,8 @@ func (s *server) serve(call protocol.FormatCall, reply *protocol.FormatReply) (e
 func readBatch(reader formats.RecordReader, reply *protocol.FormatReply) error {
 	for len(reply.Records) < channel.BatchSize {
 		key, value, err := reader.NextKeyValue()
-		if reply.End = err == io.EOF; reply.End { //nolint:errorlint // A wrapped io.EOF is a failure.
+		reply.End = err == io.EOF //nolint:errorlint // A wrapped io.EOF is a failure.
+		if reply.End {
 			return nil
 		}
 		if err != nil {
@@ -180,7 +181,8 @@ func (f *hostFile) Read(p []byte) (int, error) {
 		if err != nil {
 			return 0, err
 		}
-		if f.unread = answer.Data; len(f.unread) == 0 {
+		f.unread = answer.Data
+		if len(f.unread) == 0 {
 			return 0, io.EOF
 		}
 	}

@@ -14,6 +14,7 @@ import (
 
 	"google.golang.org/grpc"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
@@ -30,10 +31,21 @@ func TestNames(t *testing.T) {
 		}
 	}
 	got := fmt.Sprintln(Handshake.MagicCookieKey, Handshake.MagicCookieValue, PluginName, gobCodec{}.Name(), len(Plugins(nil)[1]),
-		HandshakeFD, LifelineFD, FirstLinkFD, protocol.ParamPrefix,
+		HandshakeFD, LifelineFD, FirstLinkFD,
 		protocol.OpSplits, protocol.OpOpen, protocol.OpRead, protocol.OpLayout, protocol.OpCreate, protocol.OpWrite, protocol.OpClose,
 		protocol.OpStat, protocol.OpList, protocol.OpBlocks)
-	if want := "HOWDAH_PLUGIN job job howdah-gob 1 3 4 5 howdah.param. splits open read layout create write close stat list blocks\n"; got != want {
+	if want := "HOWDAH_PLUGIN job job howdah-gob 1 3 4 5 splits open read layout create write close stat list blocks\n"; got != want {
+		t.Errorf("got  %swant %s", got, want)
+	}
+}
+
+// TestSettings pins those that both ends know.
+func TestSettings(t *testing.T) {
+	got := fmt.Sprintln(setting.Params, setting.Reducers, setting.Reducers.Default, setting.MaxReducers, setting.OutputFormat,
+		setting.LazyOutput, setting.LazyOutput.Default, setting.CombineMB, setting.CombineRecords, setting.Serializations)
+	want := "howdah.param. mapreduce.job.reduces 1 100000 howdah.output.format " +
+		"howdah.output.lazy false howdah.combine.table.mb howdah.combine.max.records io.serializations\n"
+	if got != want {
 		t.Errorf("got  %swant %s", got, want)
 	}
 }

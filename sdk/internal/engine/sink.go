@@ -4,6 +4,7 @@ import (
 	"errors"
 	"strings"
 
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/writable"
@@ -156,7 +157,7 @@ func (s *Sink[K, V]) openIfUnused() {
 			return
 		}
 	}
-	lazy := Must(s.run.Request.Setup.Settings.Bool(protocol.SettingLazyOutput, false))
+	lazy := Must(setting.LazyOutput.Get(s.run.Request.Setup.Settings))
 	if file, known := s.Describe(); known && !lazy {
 		s.open(file)
 	}

@@ -18,13 +18,14 @@ import (
 	"syscall"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/machine/filelock"
 )
 
 const lockSuffix = ".run"
 
 // Root returns the folder below which runs keep their staging files and spills.
-func Root(settings formats.Settings) string { return settings.String("howdah.local.dir", os.TempDir()) }
+func Root(settings formats.Settings) string { return setting.LocalDir.Or(os.TempDir()).Get(settings) }
 
 // A Dir is one run's working folder. Keep it reachable until Remove: collecting it drops the lock.
 type Dir struct {

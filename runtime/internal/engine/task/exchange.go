@@ -223,7 +223,7 @@ func (h *host) checkCounters(report protocol.Report) error {
 		}
 	}
 	if own > h.options.MaxCounters {
-		return permanent{fmt.Errorf("the task has %d counters, and %s allows %d", own, setting.MaxCounters, h.options.MaxCounters)}
+		return Permanent(fmt.Errorf("the task has %d counters, and %s allows %d", own, setting.MaxCounters, h.options.MaxCounters))
 	}
 	return nil
 }

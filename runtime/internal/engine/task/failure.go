@@ -13,6 +13,9 @@ import (
 	"github.com/howdah/howdah/serde"
 )
 
+// Permanent makes err match [ErrPermanent], and leaves its text as it is.
+func Permanent(err error) error { return permanent{err} }
+
 type permanent struct{ error }
 
 func (p permanent) Unwrap() []error { return []error{p.error, ErrPermanent} }
@@ -39,7 +42,7 @@ func (h *host) examine(cause error) error {
 		failure = plugin.Postmortem(true)
 		failure.Message = fmt.Sprintf("no progress for %s; if the work is only slow, call task.Progress or raise %s", h.options.Timeout, setting.TaskTimeout)
 	case errors.Is(cause, errGarbled):
-		return permanent{cause}
+		return Permanent(cause)
 	case errors.Is(cause, channel.ErrClosed):
 		failure = plugin.Postmortem(false)
 	default:
@@ -95,7 +98,7 @@ func (h *host) explain(ctx context.Context, err error) error {
 	}
 	report := errors.New(strings.TrimSpace(fmt.Sprintf("the %s failed: %s%s%s\n\n%s", code, f.Message, whereabouts, f.Advice(), f.Stack)))
 	if f.Permanent {
-		return permanent{report}
+		return Permanent(report)
 	}
 	return report
 }

@@ -231,7 +231,8 @@ func (h *host) reread(ctx context.Context, positions []protocol.Position, found 
 		record.keyEncoding, record.valueEncoding = reader.Encodings()
 		for read := uint64(1); err == nil && i < len(positions) && positions[i].Split == number; read++ {
 			h.status.advance()
-			if record.key, record.value, err = nextRecord(reader); err == nil && read == positions[i].Record {
+			record.key, record.value, err = nextRecord(reader)
+			if err == nil && read == positions[i].Record {
 				record.offset = reader.Offset()
 				if rows, isTable := reader.(*table.Records); isTable {
 					record.row = rows.Row()

@@ -81,7 +81,7 @@ func mapsInInputOrder(settings formats.Settings, maps int) ([]int, error) {
 		}
 	}
 	if len(numbers) != maps {
-		return nil, permanent{fmt.Errorf("setting %s does not list the job's %d maps", setting.MapRanks, maps)}
+		return nil, Permanent(fmt.Errorf("setting %s does not list the job's %d maps", setting.MapRanks, maps))
 	}
 	return numbers, nil
 }

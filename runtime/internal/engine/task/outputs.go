@@ -64,7 +64,7 @@ func (h *host) newOutputs(ctx context.Context) *outputs {
 
 func (o *outputs) add(sink protocol.Sink) (err error) {
 	if sink.Folder, err = protocol.CleanFolder(sink.Folder); err != nil {
-		return permanent{err}
+		return Permanent(err)
 	}
 	base, task := sink.Output, o.host.ID.Task
 	if base == "" {

@@ -83,7 +83,7 @@ func Run(ctx context.Context, attempt Attempt) error {
 	stopReports()
 	if err != nil {
 		if _, damaged := errors.AsType[*formats.DataError](err); damaged || errors.Is(err, commit.ErrCommitsDeleted) {
-			err = permanent{err}
+			err = Permanent(err)
 		}
 		return errors.Join(err, h.output.Abort(ctx))
 	}
@@ -94,13 +94,13 @@ func Run(ctx context.Context, attempt Attempt) error {
 func newHost(attempt Attempt) (*host, error) {
 	options, err := ReadOptions(attempt.Settings)
 	if err != nil {
-		return nil, permanent{err}
+		return nil, Permanent(err)
 	}
 	h := &host{Attempt: attempt, options: options, status: newTracker(attempt.ID.Task.IsMap)}
 	h.outputDir = attempt.Settings[setting.OutputDir.Key]
 	committer, err := scheme.Committer(commit.Job{FS: attempt.FS, Output: h.outputDir, AppAttempt: attempt.AppAttempt, Staging: attempt.Staging})
 	if err != nil {
-		return nil, permanent{err}
+		return nil, Permanent(err)
 	}
 	h.output = committer.Attempt(attempt.ID)
 	h.options.Sort.NewPath = func() string { return h.spillPath(h.spills.Add(1)) }

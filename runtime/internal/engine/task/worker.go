@@ -69,7 +69,7 @@ func OpenStep(plugin *boundary.Plugin, settings formats.Settings) (*Step, error)
 	index := slices.IndexFunc(jobs, func(job protocol.Job) bool { return job.Name == settings[setting.PluginJob.Key] })
 	number, err := setting.Step.Get(settings)
 	if err != nil || index < 0 || int(number) >= len(jobs[index].Steps) {
-		return nil, permanent{fmt.Errorf("the job's binary has no step %d of a job %q; its main must describe the same jobs each time it starts", number+1, settings[setting.PluginJob.Key])}
+		return nil, Permanent(fmt.Errorf("the job's binary has no step %d of a job %q; its main must describe the same jobs each time it starts", number+1, settings[setting.PluginJob.Key]))
 	}
 	reducers, err := setting.Reducers.Get(settings)
 	if err != nil {

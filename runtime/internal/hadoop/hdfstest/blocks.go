@@ -100,7 +100,8 @@ func (c *Cluster) locate(_ ipctest.Call, r hdfsrpc.LocateRequest) (reply pb.Only
 	}
 	l := &hdfsrpc.Locations{FileSize: file.Size, Open: file.open, LastComplete: !file.open, Encryption: file.Encryption, Coding: file.Coding}
 	for _, b := range file.blocks {
-		if l.Last = &b.Block; b.End() > r.Offset && b.Offset < r.Offset+r.Length {
+		l.Last = &b.Block
+		if b.End() > r.Offset && b.Offset < r.Offset+r.Length {
 			l.Blocks = append(l.Blocks, b.Block)
 		}
 	}

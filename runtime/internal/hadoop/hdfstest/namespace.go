@@ -86,7 +86,8 @@ func (c *Cluster) list(_ ipctest.Call, r hdfsrpc.ListRequest) (reply pb.Only[*hd
 	}
 	for _, name := range c.below(r.Path) {
 		entry := c.inodes[name].Status
-		if entry.Name = path.Base(name); path.Dir(name) == r.Path && entry.Name > r.After {
+		entry.Name = path.Base(name)
+		if path.Dir(name) == r.Path && entry.Name > r.After {
 			entries = append(entries, entry)
 		}
 	}

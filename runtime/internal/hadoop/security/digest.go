@@ -52,7 +52,8 @@ func (d *digest) Step(challenge []byte) ([]byte, error) {
 	if d.sessionKey == nil {
 		return d.respond(fields)
 	}
-	if d.proven = hmac.Equal([]byte(fields["rspauth"]), []byte(d.wantProof)); !d.proven {
+	d.proven = hmac.Equal([]byte(fields["rspauth"]), []byte(d.wantProof))
+	if !d.proven {
 		return nil, errUnproven
 	}
 	return nil, nil

@@ -130,7 +130,8 @@ func (g *gss) agree(token []byte) ([]byte, error) {
 		choice |= saslBufferBytes
 	}
 	response, err := g.layer.Wrap(binary.BigEndian.AppendUint32(nil, choice))
-	if g.agreed = true; g.level == Privacy {
+	g.agreed = true
+	if g.level == Privacy {
 		g.layer.flags |= gssSealed
 	}
 	return response, err

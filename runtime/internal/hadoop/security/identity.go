@@ -88,7 +88,8 @@ func (id *Identity) loginTask(settings formats.Settings) {
 
 func (id *Identity) loginSimple() error {
 	id.noKerberos = fmt.Errorf("%s is not kerberos here: point HADOOP_CONF_DIR at the cluster's configuration", setting.Authentication)
-	if id.name, id.source = os.Getenv("HADOOP_USER_NAME"), "HADOOP_USER_NAME"; id.name != "" {
+	id.name, id.source = os.Getenv("HADOOP_USER_NAME"), "HADOOP_USER_NAME"
+	if id.name != "" {
 		return nil
 	}
 	account, err := user.Current()

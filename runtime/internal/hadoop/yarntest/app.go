@@ -74,7 +74,8 @@ func (a *App) LoseMaster() {
 // Forget drops the application from the ResourceManager, as a restart without recovery does.
 func (a *App) Forget() {
 	defer a.lock()()
-	if a.forgotten = true; a.master != nil {
+	a.forgotten = true
+	if a.master != nil {
 		a.master.Stop()
 	}
 }

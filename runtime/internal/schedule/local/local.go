@@ -77,7 +77,7 @@ func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.
 	j.maps, j.reduces = make([]*attempt, len(submission.Maps)), make([]*attempt, submission.Reduces)
 
 	if j.dir, err = scratch.New(scratch.Root(j.settings), j.id.String()); err != nil {
-		return nil, fmt.Errorf("making the job's working folder; set howdah.local.dir to put it elsewhere: %w", err)
+		return nil, fmt.Errorf("making the job's working folder; set %s to put it elsewhere: %w", setting.LocalDir, err)
 	}
 	if err = j.stage(ctx, submission); err == nil {
 		if j.memory, err = ifile.NewMemory(int(memoryMB) << 20); err != nil {

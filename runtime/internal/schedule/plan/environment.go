@@ -14,7 +14,6 @@ import (
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
-	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -46,12 +45,11 @@ func (e *Environment) Configure(step protocol.Step) *conf.Configuration {
 
 // WithPlugin starts the job's program for the submitter's own use.
 func (e *Environment) WithPlugin(ctx context.Context, work func(*boundary.Plugin) error) error {
-	// Only this one: "howdah cat" has no use for the shuffle's settings, and must not fail on them.
-	options, err := task.ReadOptions(formats.Settings{setting.TaskTimeout.Key: e.Settings[setting.TaskTimeout.Key]})
+	timeout, err := setting.TaskTimeout.Get(e.Settings)
 	if err != nil {
 		return err
 	}
-	plugin, err := plugins.Start(ctx, e.Source, "", e.Log, options.Timeout)
+	plugin, err := plugins.Start(ctx, e.Source, "", e.Log, timeout)
 	if err != nil {
 		return err
 	}

@@ -18,8 +18,8 @@ import (
 var archiveSuffix = regexp.MustCompile(`(?i)\.(zip|jar|tar|tgz|tar\.gz)$`)
 
 func (p *Plan) findSideFiles(ctx context.Context) (files []sidefile.File, err error) {
-	plain, plainErr := p.cacheEntries(setting.SideFiles.Key)
-	archives, archiveErr := p.cacheEntries(setting.SideArchives.Key)
+	plain, plainErr := p.cacheEntries(setting.SideFiles)
+	archives, archiveErr := p.cacheEntries(setting.SideArchives)
 	if err := errors.Join(plainErr, archiveErr); err != nil {
 		return nil, err
 	}
@@ -38,8 +38,8 @@ func (p *Plan) findSideFiles(ctx context.Context) (files []sidefile.File, err er
 }
 
 // cacheEntries turns one of Hadoop's lists of URIs into the form that the flags have.
-func (p *Plan) cacheEntries(key string) (entries []string, err error) {
-	for _, uri := range p.Settings.Strings(key) {
+func (p *Plan) cacheEntries(key setting.Text) (entries []string, err error) {
+	for _, uri := range key.Items(p.Settings) {
 		entry, err := url.PathUnescape(uri)
 		if err == nil {
 			entry, err = storage.Qualify(entry, p.Settings)

@@ -71,14 +71,14 @@ func adaptToMaster(c *conf.Configuration) error {
 		// Java takes an empty value for none, and would fall back on the site's.
 		required[setting.TaskAdminEnv.Key] = withoutJavaHome(value) + ","
 	}
-	c.Unset(setting.TaskAdminEnv.Key + ".JAVA_HOME")
-	for _, key := range []string{setting.MapEnv.Key, setting.ReduceEnv.Key} {
-		site := withoutJavaHome(settings.String(key, setting.TaskEnv.Get(settings)))
-		required[key] = strings.TrimPrefix(site+",JAVA_HOME="+container.JavaHome, ",")
-		c.Unset(key + ".JAVA_HOME")
+	c.Unset(setting.TaskAdminEnv.For("JAVA_HOME").Key)
+	for _, env := range []setting.Text{setting.MapEnv, setting.ReduceEnv} {
+		site := withoutJavaHome(env.Or(setting.TaskEnv.Get(settings)).Get(settings))
+		required[env.Key] = strings.TrimPrefix(site+",JAVA_HOME="+container.JavaHome, ",")
+		c.Unset(env.For("JAVA_HOME").Key)
 	}
 	for _, key := range slices.Sorted(maps.Keys(required)) {
-		if c.IsFinal(key) && settings.String(key, "") != required[key] {
+		if c.IsFinal(key) && strings.TrimSpace(settings[key]) != required[key] {
 			return fmt.Errorf("the site marks %s final, but a Howdah job must set it to %q: ask the cluster's administrator to remove the mark", key, required[key])
 		}
 		c.Set(key, required[key])

@@ -223,7 +223,8 @@ func (w *watcher) readDetails(ctx context.Context, status *Status) (err error) {
 		}
 		status.Failure = cmp.Or(failure, status.Failure)
 	}
-	if status.Counters, err = w.source.Counters(ctx); err != nil || status.State != eval.Succeeded {
+	status.Counters, err = w.source.Counters(ctx)
+	if err != nil || status.State != eval.Succeeded {
 		return err
 	}
 	reduces, err := w.source.Tasks(ctx, false)

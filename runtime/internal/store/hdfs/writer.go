@@ -154,7 +154,8 @@ func (w *writer) addBlock(encoded []byte) ([]byte, error) {
 	if err != nil {
 		return nil, err
 	}
-	if w.allocated = &reply.Value; len(w.allocated.Nodes) == 0 {
+	w.allocated = &reply.Value
+	if len(w.allocated.Nodes) == 0 {
 		return nil, errors.New("the NameNode chose no DataNode")
 	}
 	return pb.Marshal(reply), nil

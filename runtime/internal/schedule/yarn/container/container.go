@@ -98,11 +98,11 @@ func Run(ctx context.Context, args []string) error {
 // runAttempt does the work while it keeps the ApplicationMaster informed.
 func runAttempt(ctx context.Context, env environment, master *umbilical.Client, assigned umbilical.Task) error {
 	if assigned.Encrypted {
-		return permanent{errors.New("the cluster sets mapreduce.job.encrypted-intermediate-data, but Howdah cannot encrypt spills and map output")}
+		return task.Permanent(errors.New("the cluster sets mapreduce.job.encrypted-intermediate-data, but Howdah cannot encrypt spills and map output"))
 	}
 	r, err := newReporter(master, assigned.Attempt.Task.IsMap, env.settings)
 	if err != nil {
-		return permanent{err}
+		return task.Permanent(err)
 	}
 	workCtx, abandon := context.WithCancel(ctx)
 	defer abandon()
@@ -143,7 +143,7 @@ func work(ctx context.Context, env environment, r *reporter, assigned umbilical.
 		return err
 	}
 	if err := limitMemory(env.settings, assigned.Attempt.Task.IsMap); err != nil {
-		return permanent{err}
+		return task.Permanent(err)
 	}
 	attempt.Shuffle = nodeShuffle{
 		attempt: assigned.Attempt, maps: assigned.Maps, settings: env.settings, secret: env.shuffleSecret,

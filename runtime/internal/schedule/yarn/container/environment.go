@@ -16,6 +16,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
 
@@ -88,7 +89,7 @@ func (e environment) enterWorkDir() (string, error) {
 	for i, escaped := range setting.SideNames.Items(e.settings) {
 		name, err := url.QueryUnescape(escaped)
 		if err != nil || !filepath.IsLocal(name) {
-			return "", permanent{fmt.Errorf("a side file cannot be called %q", escaped)}
+			return "", task.Permanent(fmt.Errorf("a side file cannot be called %q", escaped))
 		}
 		if err := os.Symlink(e.path(SideFileLink(i)), filepath.Join(dir, name)); err != nil {
 			return "", err

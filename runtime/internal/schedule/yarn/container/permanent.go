@@ -10,11 +10,6 @@ import (
 	"github.com/howdah/howdah/runtime/storage"
 )
 
-// permanent marks a failure that no retry can mend.
-type permanent struct{ error }
-
-func (permanent) Is(target error) bool { return target == task.ErrPermanent }
-
 // runUnlessFailedForGood makes a permanent failure end the job quickly. The umbilical has a flag for that,
 // but the ApplicationMaster disregards it once an attempt is running, and starts the others anyway.
 // So the attempt leaves its report in the job's staging folder, and they repeat it without working.
@@ -23,7 +18,7 @@ func runUnlessFailedForGood(ctx context.Context, attempt task.Attempt) error {
 	note := storage.Join(attempt.Staging, fmt.Sprintf("%s.%d.failed", attempt.ID.Task, attempt.AppAttempt))
 	if attempt.ID.Number > 0 {
 		if report := readNote(ctx, attempt.FS, note); report != "" {
-			return permanent{errors.New(report)}
+			return task.Permanent(errors.New(report))
 		}
 	}
 	err := task.Run(ctx, attempt)
