@@ -56,33 +56,47 @@ func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) i
 	return func(yield func(Finding) bool) {
 		d := &doctor{fs: fs, conf: c.Clone()}
 		defer d.close()
-		listening := true
-		check := func(subject string, run func(context.Context) (string, error)) bool {
-			if !listening || ctx.Err() != nil {
-				return false
-			}
-			detail, err := run(ctx)
-			finding := Finding{Subject: subject, Detail: detail, Verdict: OK}
-			if err != nil {
-				finding.Detail, finding.Verdict = err.Error(), Fault
-			}
-			if errors.As(err, new(doubt)) {
-				finding.Verdict = Warning
-			}
-			listening = ctx.Err() == nil && yield(finding)
-			return finding.Verdict != Fault
+		runChecks(ctx, yield, check{subject: "configuration", run: d.configuration, then: []check{
+			{subject: "login", run: bounded(d.login), then: []check{
+				{subject: "HDFS", run: bounded(d.hdfs)},
+				{subject: "ResourceManager", run: bounded(d.resourceManager), then: []check{
+					{subject: "queue", run: bounded(d.queue)},
+					{subject: "containers", run: bounded(d.containers)},
+					{subject: "shuffle service", run: bounded(d.shuffle)},
+				}},
+				{subject: "history server", run: bounded(d.history)},
+				{subject: "task host", run: d.host},
+			}},
+		}})
+	}
+}
+
+// A check comes with those that a fault in it would make pointless.
+type check struct {
+	subject string
+	run     func(context.Context) (detail string, err error)
+	then    []check
+}
+
+// runChecks goes through the tree from its root, until ctx ends or yield has had enough.
+func runChecks(ctx context.Context, yield func(Finding) bool, root check) {
+	for pending := []check{root}; len(pending) > 0 && ctx.Err() == nil; {
+		next := pending[0]
+		pending = pending[1:]
+		detail, err := next.run(ctx)
+		finding := Finding{Subject: next.subject, Detail: detail, Verdict: OK}
+		if err != nil {
+			finding.Detail, finding.Verdict = err.Error(), Fault
 		}
-		if !check("configuration", d.configuration) || !check("login", bounded(d.login)) {
+		if errors.As(err, new(doubt)) {
+			finding.Verdict = Warning
+		}
+		if finding.Verdict != Fault {
+			pending = slices.Concat(next.then, pending)
+		}
+		if ctx.Err() != nil || !yield(finding) {
 			return
 		}
-		check("HDFS", bounded(d.hdfs))
-		if check("ResourceManager", bounded(d.resourceManager)) {
-			check("queue", bounded(d.queue))
-			check("containers", bounded(d.containers))
-			check("shuffle service", bounded(d.shuffle))
-		}
-		check("history server", bounded(d.history))
-		check("task host", d.host)
 	}
 }
 
@@ -120,7 +134,7 @@ func (d *doctor) configuration(context.Context) (string, error) {
 		return "", doubt{errors.New(strings.Join(warnings, "; "))}
 	}
 	if name, _ := setting.Framework.Get(settings); name != "yarn" {
-		return "", doubt{fmt.Errorf("%s is %s, so jobs go to the cluster only with --yarn", setting.Framework, settings.String(setting.Framework.Key, name))}
+		return "", doubt{fmt.Errorf("%s is %s, so jobs go to the cluster only with --yarn", setting.Framework, cmp.Or(settings[setting.Framework.Key], name))}
 	}
 	return "jobs run on YARN, with files on " + setting.DefaultFS.Get(settings), nil
 }
@@ -166,9 +180,11 @@ func (d *doctor) hdfs(ctx context.Context) (string, error) {
 }
 
 func (d *doctor) resourceManager(ctx context.Context) (_ string, err error) {
-	if d.nodes, err = d.session.rm.Nodes(ctx); err != nil {
+	d.nodes, err = d.session.rm.Nodes(ctx)
+	if err != nil {
 		return "", err
-	} else if len(d.nodes) == 0 {
+	}
+	if len(d.nodes) == 0 {
 		return "", errors.New("it has no running NodeManager, so jobs would wait for ever: start one, or see why it is unhealthy with: yarn node -list -all")
 	}
 	var memory int64
@@ -253,7 +269,7 @@ func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.N
 		return doubt{fmt.Errorf("cannot tell whether %s has mapreduce_shuffle on the nodes: %w", setting.NodeServices, err)}
 	}
 	port, _ := nodeSetting(setting.ShufflePort)
-	site := url.URL{Scheme: "http", Host: net.JoinHostPort(node.Host, cmp.Or(port, "13562")), Path: "/mapOutput"}
+	site := url.URL{Scheme: "http", Host: net.JoinHostPort(node.Host, cmp.Or(port, setting.ShufflePort.Default)), Path: "/mapOutput"}
 	if useTLS {
 		site.Scheme = "https"
 	}
@@ -263,7 +279,7 @@ func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.N
 	}
 	response, err := web.Do(request)
 	if err != nil {
-		return doubt{fmt.Errorf("no answer at %s (%s, mapreduce.shuffle.ssl.enabled), though only the nodes need to reach it: %w", site.Host, setting.ShufflePort, errors.Unwrap(err))}
+		return doubt{fmt.Errorf("no answer at %s (%s, %s), though only the nodes need to reach it: %w", site.Host, setting.ShufflePort, setting.ShuffleTLS, errors.Unwrap(err))}
 	}
 	_ = response.Body.Close()
 	if response.Header.Get("name") != "mapreduce" {
@@ -290,5 +306,5 @@ func (d *doctor) host(ctx context.Context) (string, error) {
 		return "", err
 	}
 	path, err := gobuild.Host(ctx, setting.HostBinary.Get(d.session.settings), platform)
-	return fmt.Sprintf("%s, for nodes that run %s (howdah.cluster.platform)", path, platform), err
+	return fmt.Sprintf("%s, for nodes that run %s (%s)", path, platform, setting.ClusterPlatform), err
 }

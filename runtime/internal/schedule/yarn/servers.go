@@ -1,6 +1,7 @@
 package yarn
 
 import (
+	"cmp"
 	"errors"
 	"fmt"
 	"net"
@@ -23,36 +24,42 @@ func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
 		Name: "the ResourceManager", Protocol: yarnrpc.ResourceManagerProtocol,
 		TokenKind: security.RMTokenKind, PrincipalKey: setting.RMPrincipal.Key,
 	}
-	add := func(suffix string) bool {
-		for _, key := range []string{setting.RMAddress.Key + suffix, setting.RMHost.Key + suffix} {
-			// Site files often spell out Hadoop's default, which refers to a host name that may be unset.
-			if address := settings.String(key, ""); address != "" && !strings.Contains(address, "${"+setting.RMHost.Key+"}") {
-				server.Addresses = append(server.Addresses, ipc.WithPort(address, "8032"))
-				server.AddressKey = strings.TrimPrefix(server.AddressKey+", "+key, ", ")
-				return true
-			}
-		}
-		return false
-	}
 	ha, err := setting.SeveralRMs.Get(settings)
-	switch {
-	case err != nil:
+	if err != nil {
 		return server, err
-	case ha && len(setting.RMIDs.Items(settings)) == 0:
-		return server, fmt.Errorf("%s is true, but %s is not set", setting.SeveralRMs, setting.RMIDs)
-	case ha:
-		for _, id := range setting.RMIDs.Items(settings) {
-			if !add("." + id) {
-				return server, fmt.Errorf("%s names %s, but neither %s.%[2]s nor %[4]s.%[2]s is set", setting.RMIDs, id, setting.RMAddress, setting.RMHost)
-			}
-		}
-	case add(""):
-	case !setting.DefaultFS.IsSet(settings):
-		return server, errNoCluster
-	default:
-		server.Addresses, server.AddressKey = []string{"0.0.0.0:8032"}, setting.RMAddress.Key+" is not set"
 	}
+	if !ha {
+		address, key := resourceManagerAddress(settings, setting.RMAddress, setting.RMHost)
+		if address == "" && !setting.DefaultFS.IsSet(settings) {
+			return server, errNoCluster
+		}
+		server.Addresses, server.AddressKey = []string{cmp.Or(address, "0.0.0.0:8032")}, cmp.Or(key, setting.RMAddress.Key+" is not set")
+		return server, nil
+	}
+	var keys []string
+	for _, id := range setting.RMIDs.Items(settings) {
+		address, key := resourceManagerAddress(settings, setting.RMAddress.For(id), setting.RMHost.For(id))
+		if address == "" {
+			return server, fmt.Errorf("%s names %s, but neither %s nor %s is set", setting.RMIDs, id, setting.RMAddress.For(id), setting.RMHost.For(id))
+		}
+		server.Addresses, keys = append(server.Addresses, address), append(keys, key)
+	}
+	if len(keys) == 0 {
+		return server, fmt.Errorf("%s is true, but %s is not set", setting.SeveralRMs, setting.RMIDs)
+	}
+	server.AddressKey = strings.Join(keys, ", ")
 	return server, nil
+}
+
+// resourceManagerAddress returns the first of the choices that is set, and its key.
+func resourceManagerAddress(settings formats.Settings, choices ...setting.Text) (address, key string) {
+	for _, choice := range choices {
+		// Site files often spell out Hadoop's default, which refers to a host name that may be unset.
+		if address := choice.Get(settings); address != "" && !strings.Contains(address, "${"+setting.RMHost.Key+"}") {
+			return ipc.WithPort(address, "8032"), choice.Key
+		}
+	}
+	return "", ""
 }
 
 func historyServer(settings formats.Settings) ipc.Server {
