@@ -10,24 +10,49 @@ import (
 
 const module = "github.com/howdah/howdah/"
 
-// mayReach lists what a folder may depend on, directly or not, besides itself and internal.
-// The longest matching folder counts.
-var mayReach = map[string][]string{
-	"serde":   {},
-	"formats": {"serde"},
-	"plugins": {"serde", "formats"},
-	"sdk":     {"serde", "formats", "plugins"},
-	"runtime": {"serde", "formats", "plugins", "sdk"},
+// layers lists folders from the bottom up. A package may import from its own layer and from those
+// before it. It belongs to the longest folder that holds it.
+var layers = [][]string{
+	{"internal/machine", "internal/warn", "internal/data/nearest"},
+	{"internal/config"},
+	{"internal/data"},
+	{"internal/gobuild"},
+	{"serde"},
+	{"formats", "internal/content"},
+	{"internal/wire"},
+	{"plugins"},
+	{"sdk"},
+	{"runtime/internal/hadoop"},
+	{"runtime/internal/store"},
+	{"runtime/storage"},
+	{"runtime/internal/table"},
+	{"runtime/internal/engine"},
+	{"runtime/internal/schedule"},
+	{"runtime/conf", "runtime/job", "runtime/cluster"},
+	{"sdk/jobtest", "sdk/examples"},
+	{"cmd"},
+	{"internal/test", "runtime/internal/test"},
+}
 
-	"sdk/jobtest":           {"serde", "formats", "plugins", "runtime"},
-	"sdk/examples/pagerank": {"serde", "formats", "plugins", "runtime"},
-	"sdk/examples/internal": {"serde", "formats", "plugins", "runtime"},
+func within(name, folder string) bool { return strings.HasPrefix(name+"/", folder+"/") }
+
+// layerOf returns -1 for a package that is outside the table.
+func layerOf(name string) int {
+	found, longest := -1, 0
+	for layer, folders := range layers {
+		for _, folder := range folders {
+			if within(name, folder) && len(folder) > longest {
+				found, longest = layer, len(folder)
+			}
+		}
+	}
+	return found
 }
 
 // packages maps each of the module's packages to one of the lists that go list knows.
 func packages(t *testing.T, field string) map[string][]string {
 	t.Helper()
-	out, err := exec.Command("go", "list", "-f", "{{.ImportPath}} {{join ."+field+` " "}}`, module+"...").Output()
+	out, err := exec.Command("go", "list", "-tags", "cluster", "-f", "{{.ImportPath}} {{join ."+field+` " "}}`, module+"...").Output()
 	if err != nil {
 		t.Fatal(err)
 	}
@@ -39,23 +64,35 @@ func packages(t *testing.T, field string) map[string][]string {
 	return lists
 }
 
-func top(path string) string { return strings.Split(path, "/")[0] }
-
-func TestLayersDependOnlyOnThoseBelow(t *testing.T) {
-	for name, dependencies := range packages(t, "Deps") {
-		rule := ""
-		for folder := range mayReach {
-			if strings.HasPrefix(name+"/", folder+"/") && len(folder) > len(rule) {
-				rule = folder
+func TestImportsRunOnlyDown(t *testing.T) {
+	unused := slices.Concat(layers...)
+	for name, imports := range packages(t, "Imports") {
+		unused = slices.DeleteFunc(unused, func(folder string) bool { return within(name, folder) })
+		if layerOf(name) < 0 {
+			t.Errorf("%s is in no layer", name)
+			continue
+		}
+		for _, path := range imports {
+			if ours, isOurs := strings.CutPrefix(path, module); isOurs && layerOf(ours) > layerOf(name) {
+				t.Errorf("%s imports %s, which lies above it", name, ours)
 			}
 		}
-		for _, dependency := range dependencies {
-			ours, isOurs := strings.CutPrefix(dependency, module)
-			if rule != "" && isOurs && !slices.Contains(append(mayReach[rule], top(name), "internal"), top(ours)) {
-				t.Errorf("%s depends on %s", name, ours)
-			}
-			if name == "sdk" && (strings.Contains(dependency, "/hdfs") || strings.Contains(dependency, "gokrb5")) {
-				t.Errorf("every job would link %s", dependency)
+	}
+	if len(unused) > 0 {
+		t.Errorf("there is no package in %s", unused)
+	}
+}
+
+// The layers keep out our own such code, but not the libraries that it is built on.
+func TestAJobLinksNoStorageYARNOrTableFormat(t *testing.T) {
+	dependencies := packages(t, "Deps")["sdk/examples/tpch"]
+	if !slices.Contains(dependencies, module+"sdk") {
+		t.Fatalf("the job depends only on %s", dependencies)
+	}
+	for _, path := range dependencies {
+		for _, part := range []string{module + "runtime", "/hdfs", "gokrb5", "parquet", "/orc", "/arrow", "/thrift"} {
+			if strings.Contains(path, part) {
+				t.Errorf("a job links %s", path)
 			}
 		}
 	}
@@ -63,8 +100,8 @@ func TestLayersDependOnlyOnThoseBelow(t *testing.T) {
 
 func TestOnlyTheIdentityJobBringsTheSDKIntoTheRuntime(t *testing.T) {
 	for name, imports := range packages(t, "Imports") {
-		usesSDK := slices.ContainsFunc(imports, func(path string) bool { return strings.HasPrefix(path, module+"sdk") })
-		if top(name) == "runtime" && usesSDK != (name == "runtime/internal/engine/identity") {
+		usesSDK := slices.ContainsFunc(imports, func(path string) bool { return within(path, module+"sdk") })
+		if within(name, "runtime") && usesSDK != (name == "runtime/internal/engine/identity") {
 			t.Errorf("%s imports the SDK: %v", name, usesSDK)
 		}
 	}
