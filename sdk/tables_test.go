@@ -153,6 +153,26 @@ func TestBoundsSkipWhatTheyCanAndChangeNoResult(t *testing.T) {
 	wantRows(t, rowTexts[struct{ ID int }](sdk.Below("day", sales[2].Day)), []string{"0", "1"}, jobtest.Values(sales[:5]...))
 }
 
+func TestBoundsOnTimesMindTheFractionOfASecond(t *testing.T) {
+	type event struct {
+		ID int
+		At time.Time
+	}
+	var events []event
+	for i := range 7 {
+		events = append(events, event{i, time.Unix(0, 0).Add(time.Duration(i) * 500 * time.Millisecond)})
+	}
+	for _, format := range rowFormats {
+		path := jobtest.Files(writeRows(t, format, t.TempDir(), events...))
+		wantRows(t, rowTexts[struct{ ID int }](sdk.AtLeast("at", events[1].At), sdk.AtMost("at", events[4].At)), []string{"1", "2", "3", "4"}, path)
+		wantRows(t, rowTexts[struct{ ID int }](sdk.Above("at", events[2].At), sdk.Below("at", events[6].At)), []string{"3", "4", "5"}, path)
+		wantRows(t, rowTexts[struct{ ID int }](sdk.Equal("at", events[2].At)), []string{"2"}, path)
+	}
+	spelled := filepath.Join(t.TempDir(), "days.csv")
+	must(t, os.WriteFile(spelled, []byte("id;day\n1;31.12.2025\n2;01.02.2026\n"), 0o600))
+	wantRows(t, rowTexts[struct{ ID int }](sdk.AtLeast("day", "2026-01-01")), []string{"2"}, jobtest.Files(spelled))
+}
+
 type numbered struct{ N int64 }
 
 func TestFoldersAreColumns(t *testing.T) {

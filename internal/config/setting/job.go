@@ -12,12 +12,12 @@ var (
 	Reducers         = jobs.whole("mapreduce.job.reduces", 1, 0, MaxReducers, "What `-r` sets", was("mapred.reduce.tasks"))
 	Params           = jobs.text("howdah.param.", "", "What `-p NAME=VALUE` sets", byDefault("the job's"))
 	SideFiles        = jobs.text("mapreduce.job.cache.files", "", "More side files, beside those of `--file`", was("mapred.cache.files"))
-	SideArchives     = jobs.text("mapreduce.job.cache.archives", "", "The same for `--archive`", was("mapred.cache.archives"))
+	SideArchives     = jobs.text("mapreduce.job.cache.archives", "", "More archives, beside those of `--archive`", was("mapred.cache.archives"))
 	MaxBadRecords    = jobs.whole("howdah.skip.max.records", 0, 0, 1_000_000, "What `--skip-bad-records` sets")
 	MaxRecordBytes   = jobs.whole("howdah.record.max.bytes", 128<<20, 1, 1<<30, "The largest key and value together", byDefault("128 MiB"))
 	TaskTimeout      = jobs.millis("mapreduce.task.timeout", 600_000, math.MinInt64, "How long user code may give no sign of life. 0 or less is for ever", was("mapred.task.timeout"))
 	MaxCounters      = jobs.whole("mapreduce.job.counters.max", 120, 0, math.MaxInt32, "How many counters a job may have", was("mapreduce.job.counters.limit"))
-	MaxCounterGroups = jobs.whole("mapreduce.job.counters.groups.max", 50, 0, math.MaxInt32, "How many groups of them, on YARN")
+	MaxCounterGroups = jobs.whole("mapreduce.job.counters.groups.max", 50, 0, math.MaxInt32, "How many groups of counters, on YARN")
 	Serializations   = jobs.text("io.serializations", "", "The order in which serializations are asked. Those left out come last")
 )
 
@@ -28,14 +28,14 @@ var (
 	SortMB         = sorting.whole("mapreduce.task.io.sort.mb", 256, 1, 2047, "A map's sort buffer. On YARN the default is held to a quarter of the container", was("io.sort.mb"))
 	SortFactor     = sorting.whole("mapreduce.task.io.sort.factor", 100, 2, 10_000, "The most sorted runs that one merge reads", was("io.sort.factor"))
 	CompressSpills = sorting.flag("mapreduce.map.output.compress", false, "Compresses map output", was("mapred.compress.map.output"))
-	SpillCodec     = sorting.text("mapreduce.map.output.compress.codec", "deflate", "Its codec", was("mapred.map.output.compression.codec"))
+	SpillCodec     = sorting.text("mapreduce.map.output.compress.codec", "deflate", "The codec of map output", was("mapred.map.output.compression.codec"))
 	MinMapTasks    = sorting.whole("howdah.pack.min.tasks", 8, 1, 1<<30, "Small splits share a task only as far as leaves this many", byDefault("the maps that run at once, or 8 on YARN"))
 )
 
 // Local runs.
 var (
 	LocalMaps     = local.whole("mapreduce.local.map.tasks.maximum", 1, 1, 4096, "How many maps run at once", byDefault("the number of cores"))
-	LocalReduces  = local.whole("mapreduce.local.reduce.tasks.maximum", 1, 1, 4096, "How many reduces", byDefault("the number of cores"))
+	LocalReduces  = local.whole("mapreduce.local.reduce.tasks.maximum", 1, 1, 4096, "How many reduces run at once", byDefault("the number of cores"))
 	LocalMemoryMB = local.whole("howdah.local.memory.mb", 896, 0, 1<<20, "How much uncompressed map output stays in memory, beside each task's buffers", byDefault("896, or a quarter of the memory if that is less"))
 	LocalDir      = local.text("howdah.local.dir", "", "Where spills and side files go", byDefault("`$TMPDIR`, or `/tmp`"))
 )

@@ -15,6 +15,8 @@ type Declaration struct {
 	OldNames              []string
 	// Choices are all the values that it can have, if they are few.
 	Choices []string
+	// IsAsInHadoop says that a cluster's owner knows it already, so that the manual only names it.
+	IsAsInHadoop bool
 }
 
 // A Section holds the settings of one subject.
@@ -58,6 +60,8 @@ type detail func(*Declaration)
 
 // was gives the names that Hadoop had for a key.
 func was(names ...string) detail { return func(d *Declaration) { d.OldNames = names } }
+
+func asInHadoop(d *Declaration) { d.IsAsInHadoop = true }
 
 // byDefault describes a default that is not one fixed value.
 func byDefault(description string) detail { return func(d *Declaration) { d.Default = description } }

@@ -20,14 +20,20 @@ func TestReferenceIsWhatIsDeclared(t *testing.T) {
 	introduction, _, _ := strings.Cut(current, marker)
 	want := introduction + marker
 	for _, section := range setting.Sections() {
-		if len(section.Declared) > 0 {
-			want += "\n## " + section.Title + "\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
-		}
+		want += "\n## " + section.Title + "\n\n| Setting | Default | Meaning |\n|---|---|---|\n"
+		var asInHadoop []string
 		for _, d := range section.Declared {
 			if strings.HasSuffix(d.Key, ".") {
 				d.Key += "NAME"
 			}
-			want += strings.ReplaceAll(fmt.Sprintf("| `%s` | %s | %s |\n", d.Key, d.Default, d.Meaning), "|  |", "| |")
+			if d.IsAsInHadoop {
+				asInHadoop = append(asInHadoop, "`"+d.Key+"`")
+			} else {
+				want += strings.ReplaceAll(fmt.Sprintf("| `%s` | %s | %s |\n", d.Key, d.Default, d.Meaning), "|  |", "| |")
+			}
+		}
+		if len(asInHadoop) > 0 {
+			want += "\nAs in Hadoop: " + strings.Join(asInHadoop, ", ") + ".\n"
 		}
 	}
 	if flag.Lookup("update").Value.String() == "true" {
