@@ -84,12 +84,7 @@ func (s Selection) Print(ctx context.Context, site *conf.Configuration, spec Spe
 // name=value folders included. The types in CSV and JSON are guessed from the first rows.
 func RowSchema(ctx context.Context, site *conf.Configuration, spec Spec) (schema string, err error) {
 	err = inspect(ctx, site, spec, func(ctx context.Context, source cat.Source, patterns []string) error {
-		source.Surveyor.Query.NeedsRows, source.Surveyor.In.Wants.Key = true, false
-		files, err := source.Surveyor.SurveyEach(ctx, patterns, 0)
-		if err != nil {
-			return err
-		}
-		root, err := survey.RowSchema(ctx, files)
+		root, err := source.Surveyor.RowSchema(ctx, patterns)
 		if err == nil {
 			schema = root.JSON()
 		}

@@ -44,8 +44,8 @@ func holdsSchemas(path string) bool {
 	if err != nil {
 		return false
 	}
-	defer file.Close()
 	head, _ := io.ReadAll(io.LimitReader(file, schema.MaxBytes+1)) // Whoever reads it next reports a failure.
+	_ = file.Close()
 	return len(head) <= schema.MaxBytes && namedType.Match(head)
 }
 

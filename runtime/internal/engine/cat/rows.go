@@ -71,7 +71,7 @@ func (p *printer) printScan(ctx context.Context, split jobsplit.Split, scan *tab
 	if err != nil {
 		return err
 	}
-	defer scan.Close()
+	defer func() { _ = scan.Close() }() // It was only read.
 	places, err := p.pick(split.Path, scan.Type.Names())
 	if err != nil {
 		return err

@@ -4,8 +4,12 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"maps"
 	"slices"
+	"strconv"
 
+	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/data/avro/tabular"
 	"github.com/howdah/howdah/internal/data/column"
@@ -39,11 +43,31 @@ func RecordOf(path string, value serde.Encoding) (*schema.Node, error) {
 	return root, err
 }
 
-// RowSchema returns a record with every column that any of the files has. A column that some lack
-// is marked [schema.NullIsAbsent]. The files must have been surveyed for their values alone.
-func RowSchema(ctx context.Context, files []File) (*schema.Node, error) {
+// schemaSampleBytes is shared among the CSV and JSON files whose types are guessed for a schema,
+// which is made once and so can afford more than a task.
+const schemaSampleBytes = 32 << 20
+
+func (s Surveyor) surveyRows(ctx context.Context, patterns []string) ([]File, error) {
+	listed, err := s.List(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
+	share := max(schemaSampleBytes/int64(max(1, len(slices.Concat(listed...)))), setting.SampleBytes.Default)
+	settings := formats.Settings{setting.SampleBytes.Key: strconv.FormatInt(share, 10)}
+	maps.Copy(settings, s.In.Settings)
+	s.In.Settings, s.In.Wants.Key, s.Query.NeedsRows = settings, false, true
+	return s.SurveyEach(ctx, patterns, 0)
+}
+
+// RowSchema returns a record with every column that any of the files at the qualified patterns has.
+// A column that some lack is marked [schema.NullIsAbsent].
+func (s Surveyor) RowSchema(ctx context.Context, patterns []string) (*schema.Node, error) {
+	files, err := s.surveyRows(ctx, patterns)
+	if err != nil {
+		return nil, err
+	}
 	seen := map[serde.Encoding]bool{{}: true}
-	files = slices.DeleteFunc(slices.Clone(files), func(file File) bool {
+	files = slices.DeleteFunc(files, func(file File) bool {
 		wasSeen := seen[file.Value]
 		seen[file.Value] = true
 		return wasSeen

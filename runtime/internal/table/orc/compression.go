@@ -97,8 +97,10 @@ func decodeBrotli(dst, chunk []byte) (int, error) {
 
 // readUpTo, unlike io.ReadFull, tells a stream that has ended from one that is cut.
 func readUpTo(dst []byte, r io.Reader) (size int, err error) {
-	for n := 0; err == nil && size < len(dst); size += n {
+	for err == nil && size < len(dst) {
+		var n int
 		n, err = r.Read(dst[size:])
+		size += n
 	}
 	if errors.Is(err, io.EOF) {
 		return size, nil

@@ -21,7 +21,8 @@ func shortVarints(dst []int64, data []byte) (count, size int) {
 	for len(data)-size >= len(block{}) && count < len(dst) {
 		b := (*block)(data[size:])
 		ends, room := b.ends(), dst[count:]
-		values, used := 0, blockBytes
+		var values int
+		used := blockBytes
 		switch {
 		case ends == oneByteEach && len(room) >= blockBytes:
 			values = b.singles((*[blockBytes]int64)(room))
