@@ -26,13 +26,12 @@ import (
 // on an earlier test. So a difference is reported only if it comes again, and each copy, running the
 // job all by itself, then writes just what this process did.
 
-const (
-	// patience is how long a copy may take to reach the call.
-	patience = 5 * time.Second
-	// mostRepeats bounds the calls on one job in one test that are run apart, as a copy has to make
-	// all the earlier ones.
-	mostRepeats = 4
-)
+// patience is how long a copy may take to reach the call.
+var patience = 5 * time.Second
+
+// mostRepeats bounds the calls on one job in one test that are run apart, as a copy has to make all
+// the earlier ones.
+const mostRepeats = 4
 
 // A call names one call of Check, alike in each run of the test binary.
 type call struct {
@@ -74,7 +73,8 @@ type errand struct {
 	// the file "confirmed" once any copy has shown that it has the same.
 	Dir string
 	// Digest, if set, is that of the output by which a copy can tell.
-	Digest string
+	Digest   string
+	Patience time.Duration
 
 	giveUp *time.Timer
 }
@@ -91,7 +91,7 @@ func takeErrand() *errand {
 		return nil
 	}
 	_ = os.Unsetenv(boundary.TestCallVariable) // The programs that the test starts are no copies.
-	e.giveUp = time.AfterFunc(patience, func() { os.Exit(1) })
+	e.giveUp = time.AfterFunc(e.Patience, func() { os.Exit(1) })
 	mustCreate(e.doubtFile())
 	return e
 }
@@ -157,7 +157,7 @@ func (b *bench) runApart(c call, first *outcome) (fault, obstacle error) {
 	if err != nil {
 		return nil, err
 	}
-	e := errand{Call: c}
+	e := errand{Call: c, Patience: patience}
 	if e.Dir, err = os.MkdirTemp("", "jobtest"); err != nil {
 		return nil, err
 	}
