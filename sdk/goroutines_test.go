@@ -200,6 +200,18 @@ func TestSkippingRefusesEmitsOfUnknownRecords(t *testing.T) {
 	wantError(t, failure(sdk.Collect(sdk.MapWith(func() fanningOut { return fanningOut{} })), lines, skip), "cannot tell for which record")
 }
 
+func TestAFailedGoroutineEndsAGuardedTaskAtOnce(t *testing.T) {
+	var calls atomic.Int32
+	job := sdk.Collect(sdk.Map(func(task *sdk.Task[string, int64], key sdk.Ignored, line string) error {
+		calls.Add(1)
+		return fanningOut{}.Map(task, key, line)
+	}).Concurrent(2))
+	wantError(t, failure(job, jobtest.Lines(numbers(1000)...), jobtest.SkipBadRecords(1)), "cannot tell for which record")
+	if calls.Load() > 20 {
+		t.Errorf("the mapper was called %d times", calls.Load())
+	}
+}
+
 func TestKeptValuesAreRefused(t *testing.T) {
 	words := sdk.Map(tokenize)
 	// Each job reads the first key's values when it is on the last, over a thousand keys later.

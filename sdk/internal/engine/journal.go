@@ -156,7 +156,11 @@ func (h holder[K, V]) hold(emit func(K, V)) func(K, V) {
 
 // keep gives a journal its records, with one more.
 func (r *Run) keep(j *journal, records []byte, caller gate.Goroutine) {
-	j.records, j.fromOthers = records, j.fromOthers || r.inCall && caller != r.owner
+	j.records = records
+	if r.inCall && caller != r.owner {
+		j.fromOthers = true
+		r.othersEmit.Store(true)
+	}
 	r.Cursor.Beats++
 	if len(records) >= journalMemory {
 		if err := j.spill(r.Request.WorkDir); err != nil {

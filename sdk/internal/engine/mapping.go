@@ -80,6 +80,7 @@ func (r *Run) settle(c *call) {
 	defer c.closeFile()
 	switch {
 	case c.failure == nil:
+		r.checkSound() // A goroutine that the call started may have failed.
 		c.replay(r)
 	case r.Broken.Load() != nil:
 		panic(r.Broken.Load())

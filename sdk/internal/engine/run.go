@@ -9,6 +9,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"runtime"
 	"sync/atomic"
 	"unsafe"
 
@@ -258,11 +259,13 @@ func (r *Run) renew(err error) {
 // reach the link through this Run afterwards.
 func (r *Run) Do(task func()) {
 	defer r.closeGates()
+	goroutines := runtime.NumGoroutine()
 	if failure := Guard(task); failure != nil {
 		r.breakWith(failure)
 	}
 	r.closeGates()
 	r.Cursor.Stage = channel.StageIdle
+	r.awaitStragglers(goroutines)
 	r.checkSound()
 	r.send(r.totals())
 	Fail(r.link.Out.End())

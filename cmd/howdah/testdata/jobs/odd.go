@@ -7,6 +7,7 @@ import (
 	"strconv"
 	"strings"
 	"syscall"
+	"time"
 
 	"github.com/hashicorp/go-plugin"
 
@@ -29,6 +30,21 @@ var _ = program("filed", func() {
 		lines.Emit(task, offset, line)
 		return nil
 	})).Uses(lines))
+})
+
+// The job "hasty" waits for its goroutine's first emit, but not for the second.
+var _ = program("hasty", func() {
+	sdk.Serve(sdk.MapOnly(sdk.Map(func(task *sdk.Task[int64, string], offset int64, line string) error {
+		first := make(chan struct{})
+		go func() {
+			task.Emit(offset, line)
+			close(first)
+			time.Sleep(100 * time.Millisecond)
+			task.Emit(offset, line)
+		}()
+		<-first
+		return nil
+	})))
 })
 
 // The job "unfit" emits a type that no serialization accepts.
