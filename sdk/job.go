@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 )
@@ -79,11 +80,11 @@ func (j *Job[K, V]) Set(key, value string) *Job[K, V] {
 // OutputFormat writes the output as "text", which is the default, "sequencefile", "avro" or a
 // format that the job registers. --output-format overrides it.
 func (j *Job[K, V]) OutputFormat(name string) *Job[K, V] {
-	return j.Set(protocol.SettingOutputFormat, name)
+	return j.Set(setting.OutputFormat.Key, name)
 }
 
 // LazyOutput leaves out part files that would be empty, as suits a job that uses [Task.EmitTo].
-func (j *Job[K, V]) LazyOutput() *Job[K, V] { return j.Set(protocol.SettingLazyOutput, "true") }
+func (j *Job[K, V]) LazyOutput() *Job[K, V] { return j.Set(setting.LazyOutput.Key, "true") }
 
 // An Attachment is a [Param] or an [Output].
 type Attachment interface {

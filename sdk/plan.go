@@ -8,6 +8,7 @@ import (
 	"slices"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/serde"
 	"github.com/howdah/howdah/serde/avro"
@@ -65,7 +66,7 @@ func (s *step) inputs() (all []input) {
 
 func (p *plan) factory(settings formats.Settings) *serde.Factory {
 	known := slices.Concat(p.serializations, []serde.Serialization{writable.Serialization{}, avro.Serialization{}})
-	return serde.NewFactory(settings.Strings("io.serializations"), known...)
+	return serde.NewFactory(setting.Serializations.Items(settings), known...)
 }
 
 func (p *plan) describe() (protocol.Job, error) {

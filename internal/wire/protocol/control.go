@@ -17,9 +17,6 @@ import (
 // Version is the protocol that this package describes.
 const Version = 1
 
-// MaxReducers is the most reducers that a step may have.
-const MaxReducers = 100_000
-
 // Control is the plugin's gRPC service. An error from a method is a message for the user.
 type Control interface {
 	// Describe lists the binary's jobs.
@@ -47,7 +44,7 @@ type Job struct {
 	InputFormats, OutputFormats []string
 }
 
-// A Param is a value that the user gives with -p. It travels as the setting ParamPrefix + Name.
+// A Param is a value that the user gives with -p. It travels as a member of setting.Params.
 type Param struct {
 	Name, Type, Default, Usage string
 	Required                   bool
@@ -181,16 +178,6 @@ type RenderRequest struct {
 
 // RenderResult holds the text of each value.
 type RenderResult struct{ Texts []string }
-
-// Settings that both ends know.
-const (
-	ParamPrefix         = "howdah.param."
-	SettingReducers     = "mapreduce.job.reduces"
-	SettingOutputFormat = "howdah.output.format"
-	SettingLazyOutput   = "howdah.output.lazy"
-	SettingCombineMB    = "howdah.combine.table.mb"
-	SettingCombineEvery = "howdah.combine.max.records"
-)
 
 // TaskCounterGroup is Hadoop's group for the standard counters, some of which the plugin keeps.
 const TaskCounterGroup = "org.apache.hadoop.mapreduce.TaskCounter"
