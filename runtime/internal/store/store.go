@@ -3,6 +3,7 @@ package store
 
 import (
 	"context"
+	"errors"
 	"io"
 	pathpkg "path"
 	"strings"
@@ -69,4 +70,26 @@ func Join(dir string, names ...string) string {
 // Holds reports whether a qualified path is dir or lies below it.
 func Holds(dir, path string) bool {
 	return path == dir || strings.HasPrefix(path, strings.TrimSuffix(dir, "/")+"/")
+}
+
+// WriteFile makes a file with the given content.
+func WriteFile(ctx context.Context, fsys FileSystem, path string, content []byte) error {
+	file, err := fsys.Create(ctx, path)
+	if err != nil {
+		return err
+	}
+	if len(content) > 0 {
+		_, err = file.Write(content)
+	}
+	return errors.Join(err, file.Close())
+}
+
+// ReadFile returns the whole of a file that is known to be small.
+func ReadFile(ctx context.Context, fsys formats.FileSystem, path string) ([]byte, error) {
+	file, err := fsys.Open(ctx, path, 0)
+	if err != nil {
+		return nil, err
+	}
+	defer file.Close()
+	return io.ReadAll(file)
 }

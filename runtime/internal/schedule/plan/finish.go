@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"path/filepath"
 	"regexp"
@@ -20,6 +19,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -92,12 +92,8 @@ func (s *step) dropEmptyParts(ctx context.Context) error {
 		if file.IsDir || file.Size != int64(s.emptyPart.Len()) {
 			continue
 		}
-		stream, err := s.plan.FS.Open(ctx, file.Path, 0)
-		if err != nil {
-			return err
-		}
-		content, err := io.ReadAll(stream)
-		if err = errors.Join(err, stream.Close()); err == nil && bytes.Equal(content, s.emptyPart.Bytes()) {
+		content, err := store.ReadFile(ctx, s.plan.FS, file.Path)
+		if err == nil && bytes.Equal(content, s.emptyPart.Bytes()) {
 			err = s.plan.FS.RemoveAll(ctx, file.Path)
 		}
 		if err != nil {

@@ -25,6 +25,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -167,12 +168,7 @@ func (d *doctor) hdfs(ctx context.Context) (string, error) {
 	if _, err := staging.write(ctx, path, strings.NewReader(name)); err != nil {
 		return "", fmt.Errorf("the NameNode answers, but a file cannot be written (are the DataNodes up, and reachable from here?): %w", err)
 	}
-	file, err := staging.hdfs.Open(ctx, path, 0)
-	if err != nil {
-		return "", err
-	}
-	defer file.Close()
-	if content, err := io.ReadAll(file); err != nil || string(content) != name {
+	if content, err := store.ReadFile(ctx, staging.hdfs, path); err != nil || string(content) != name {
 		return "", cmp.Or(err, fmt.Errorf("%s does not read back as it was written", path))
 	}
 	_, err = d.session.frameworkArchive(ctx)

@@ -51,7 +51,7 @@ func claimNew(ctx context.Context, fsys store.FileSystem, output string) (*claim
 	} else if found {
 		return c, c.inherit(ctx)
 	}
-	if err := writeFile(ctx, fsys, claimPath(output), []byte(c.token)); errors.Is(err, fs.ErrExist) {
+	if err := store.WriteFile(ctx, fsys, claimPath(output), []byte(c.token)); errors.Is(err, fs.ErrExist) {
 		return nil, errClaimed
 	} else if err != nil {
 		c.withdraw(ctx)
@@ -135,7 +135,7 @@ func (c *claim) abandon(ctx context.Context) error {
 	defer unlock(c.lock)
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	switch token, err := readFile(ctx, c.fs, claimPath(c.output)); {
+	switch token, err := store.ReadFile(ctx, c.fs, claimPath(c.output)); {
 	case err == nil && string(token) == c.token:
 		return renamer{FS: c.fs, Output: c.output}.AbortJob(ctx)
 	case err != nil && !errors.Is(err, fs.ErrNotExist):

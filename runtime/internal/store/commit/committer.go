@@ -125,7 +125,7 @@ func (c renamer) commitJob(ctx context.Context) error {
 		return err
 	}
 	success := store.Join(c.Output, SuccessFile)
-	if err = writeFile(ctx, c.FS, success, nil); err != nil {
+	if err = store.WriteFile(ctx, c.FS, success, nil); err != nil {
 		ctx, cancel := cleanupContext(ctx)
 		defer cancel()
 		return errors.Join(err, c.FS.RemoveAll(ctx, success))

@@ -65,7 +65,7 @@ func runJob(ctx context.Context, c renamer, tasks ...tree) error {
 	}
 	for n, files := range tasks {
 		for name, content := range files {
-			if err := writeFile(ctx, c.FS, store.Join(c.attemptDir(attempt(n, 0)), name), []byte(content)); err != nil {
+			if err := store.WriteFile(ctx, c.FS, store.Join(c.attemptDir(attempt(n, 0)), name), []byte(content)); err != nil {
 				return err
 			}
 		}

@@ -3,7 +3,6 @@ package commit
 import (
 	"context"
 	"errors"
-	"io"
 	"io/fs"
 	"os"
 	"syscall"
@@ -41,26 +40,6 @@ func listIfPresent(ctx context.Context, fsys store.FileSystem, dir string) ([]fo
 
 func removeIfEmpty(ctx context.Context, fsys store.FileSystem, dir string) {
 	_ = fsys.Remove(ctx, dir) // Refusing is how Remove says that the folder is in use or gone.
-}
-
-func writeFile(ctx context.Context, fsys store.FileSystem, path string, content []byte) error {
-	file, err := fsys.Create(ctx, path)
-	if err != nil {
-		return err
-	}
-	if len(content) > 0 {
-		_, err = file.Write(content)
-	}
-	return errors.Join(err, file.Close())
-}
-
-func readFile(ctx context.Context, fsys store.FileSystem, path string) ([]byte, error) {
-	file, err := fsys.Open(ctx, path, 0)
-	if err != nil {
-		return nil, err
-	}
-	defer file.Close()
-	return io.ReadAll(file)
 }
 
 var errNoLocks = errors.New("only local files can be locked")

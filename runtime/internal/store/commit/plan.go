@@ -42,11 +42,11 @@ func (p plan) save(ctx context.Context, fsys store.FileSystem, file string) erro
 	if err := gob.NewEncoder(&encoded).Encode(p); err != nil {
 		return err
 	}
-	return writeFile(ctx, fsys, file, encoded.Bytes())
+	return store.WriteFile(ctx, fsys, file, encoded.Bytes())
 }
 
 func loadPlan(ctx context.Context, fsys store.FileSystem, file string) (plan, error) {
-	encoded, err := readFile(ctx, fsys, file)
+	encoded, err := store.ReadFile(ctx, fsys, file)
 	if err != nil {
 		return nil, err
 	}

@@ -71,7 +71,7 @@ func startRun(ctx context.Context, fsys store.FileSystem, output string) (*run, 
 func (r *run) takeLease(ctx context.Context) (err error) {
 	draft := r.path(leaseFile + ".new")
 	for range 10 { // A run that is leaving may delete the empty area just as it is made.
-		if err = writeFile(ctx, r.fs, draft, nil); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
+		if err = store.WriteFile(ctx, r.fs, draft, nil); !errors.Is(err, fs.ErrNotExist) && !errors.Is(err, fs.ErrExist) {
 			break
 		}
 	}
@@ -95,7 +95,7 @@ func (r *run) startBeating(ctx context.Context) {
 			case <-ctx.Done():
 				return
 			case <-ticker.C: // The next beat makes up for one that fails.
-				_ = writeFile(ctx, r.fs, r.path("beat"), nil)
+				_ = store.WriteFile(ctx, r.fs, r.path("beat"), nil)
 				_ = r.fs.Remove(ctx, r.path("beat"))
 			}
 		}

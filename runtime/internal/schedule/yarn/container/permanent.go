@@ -4,9 +4,9 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 
 	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -17,30 +17,14 @@ import (
 func runUnlessFailedForGood(ctx context.Context, attempt task.Attempt) error {
 	note := storage.Join(attempt.Staging, fmt.Sprintf("%s.%d.failed", attempt.ID.Task, attempt.AppAttempt))
 	if attempt.ID.Number > 0 {
-		if report := readNote(ctx, attempt.FS, note); report != "" {
-			return task.Permanent(errors.New(report))
+		if report, err := store.ReadFile(ctx, attempt.FS, note); err == nil && len(report) > 0 {
+			return task.Permanent(errors.New(string(report)))
 		}
 	}
 	err := task.Run(ctx, attempt)
 	if errors.Is(err, task.ErrPermanent) {
 		// Without the note, the next attempt finds the same fault for itself.
-		if file, createErr := attempt.FS.Create(ctx, note); createErr == nil {
-			_, _ = io.WriteString(file, err.Error())
-			_ = file.Close()
-		}
+		_ = store.WriteFile(ctx, attempt.FS, note, []byte(err.Error()))
 	}
 	return err
-}
-
-func readNote(ctx context.Context, fs storage.FileSystem, path string) string {
-	file, err := fs.Open(ctx, path, 0)
-	if err != nil {
-		return ""
-	}
-	defer file.Close()
-	report, err := io.ReadAll(file)
-	if err != nil {
-		return ""
-	}
-	return string(report)
 }
