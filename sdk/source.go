@@ -128,8 +128,11 @@ func (in input) mismatch(split protocol.Split, keyErr, valueErr error) error {
 	if keyErr != nil {
 		half, held, cause, advice = "key", split.Key, keyErr, "\nA mapper that has no use for its key can take sdk.Ignored."
 	}
-	if parsed, err := schema.Parse(held.Schema); err == nil && parsed.IsTable() {
-		return fmt.Errorf("%s does not fit the mapper: %w", split.Path, cmp.Or(errors.Unwrap(cause), cause))
+	if parsed, err := schema.Parse(held.Schema); err == nil {
+		cause = cmp.Or(errors.Unwrap(cause), cause) // The factory would show the schema again.
+		if parsed.IsTable() {
+			return fmt.Errorf("%s does not fit the mapper: %w", split.Path, cause)
+		}
 	}
 	if goType, isPlain := inGoTerms(held); isPlain {
 		cause = fmt.Errorf("use Go type %s for the %s", goType, half)

@@ -270,3 +270,19 @@ func TestDecimalsAsKeysAndValues(t *testing.T) {
 		}](), []string{"-1.5|-1.50"}, jobtest.Files(path))
 	}
 }
+
+func TestRowsThatDoNotParseAreBadRecordsLikeAnyOther(t *testing.T) {
+	path := writeFile(t, filepath.Join(t.TempDir(), "n.csv"), "n\n1\nx\n-2\n3\ny\n")
+	checking := sdk.MapOnly(sdk.Map(func(task *sdk.Task[struct{}, string], _ sdk.Ignored, row numbered) error {
+		task.Emit(struct{}{}, fmt.Sprint(row.N))
+		_ = make([]byte, row.N)
+		return nil
+	}))
+	var bad []string
+	for _, record := range wantRows(t, checking, []string{"1", "3"}, jobtest.Files(path), jobtest.SkipBadRecords(3)).BadRecords {
+		bad = append(bad, fmt.Sprint(record.Offset, " ", record.Record))
+	}
+	prints(t, bad, `[4 x 6 {"N":-2} 11 y]`)
+	wantError(t, failure(checking, jobtest.Files(path), jobtest.SkipBadRecords(2)), path, "more than the 2 bad records")
+	wantRefusal(t, checking, path, path+" at offset 4", "--skip-bad-records")
+}

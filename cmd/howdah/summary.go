@@ -49,7 +49,11 @@ func printStep(table io.Writer, step job.StepResult, skippedTo string) {
 	}
 	records := func(name string) string { return plural(tasks[name], "record") }
 	size := func(bytes int64) string { return humanize.IBytes(uint64(max(0, bytes))) }
-	row("read", "%s, %s", records("MAP_INPUT_RECORDS"), size(step.Counters[inputCounters]["BYTES_READ"]))
+	read := size(step.Counters[inputCounters]["BYTES_READ"])
+	if skipped := step.Counters[inputCounters]["BYTES_SKIPPED"]; skipped > 0 {
+		read += ", and passed over " + size(skipped)
+	}
+	row("read", "%s, %s", records("MAP_INPUT_RECORDS"), read)
 	if tasks["MAP_SKIPPED_RECORDS"] > 0 {
 		row("skipped", "%s, %s", records("MAP_SKIPPED_RECORDS"), skippedTo)
 	}

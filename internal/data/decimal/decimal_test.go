@@ -109,3 +109,16 @@ func TestRoundingAndFitting(t *testing.T) {
 		}
 	}
 }
+
+func FuzzParse(f *testing.F) {
+	for _, seed := range []string{"-12.50", "+.5e3", "1e-38", "170141183460469231731687303715884105727", "0x1"} {
+		f.Add(seed)
+	}
+	f.Fuzz(func(t *testing.T, text string) {
+		if d, err := decimal.Parse(text); err == nil {
+			if want, ok := new(big.Rat).SetString(text); !ok || want.Cmp(d.Rat()) != 0 {
+				t.Errorf("%q was read as %s", text, d)
+			}
+		}
+	})
+}

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"io"
 	"runtime"
-	"slices"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
@@ -65,7 +64,8 @@ func (f Format) Open(ctx context.Context, in formats.Input, split formats.Split)
 	}
 	r := &Records{scan: scan, row: scan.Type, asKey: in.Wants.Key && !in.Wants.Value}
 	if p.Want == nil && (p.timestamps != "exact" || !isCopiedToText(in.Settings)) {
-		r.row, r.cutsNanos = narrowed(scan.Type, p.timestamps == "nanos"), p.timestamps == "micros"
+		toNanos := p.timestamps == "nanos" || p.timestamps == "exact" && startsWithNanos(ctx, f.Input, in, split, scan.Type)
+		r.row, r.cutsNanos = narrowed(scan.Type, toNanos), p.timestamps == "micros"
 	}
 	root := tabular.ToAvro(r.row)
 	if p.Want != nil {
@@ -81,37 +81,6 @@ func (noRecords) Encodings() (key, value serde.Encoding)       { return key, val
 func (noRecords) NextKeyValue() (key, value []byte, err error) { return nil, nil, io.EOF }
 func (noRecords) Offset() int64                                { return 0 }
 func (noRecords) Close() error                                 { return nil }
-
-// isCopiedToText reports whether the rows go straight to a format that holds any timestamp.
-func isCopiedToText(settings formats.Settings) bool {
-	isIdentity, _ := setting.IsIdentity.Get(settings) // Only the submitter sets it.
-	return isIdentity && slices.Contains([]string{"csv", "json"}, setting.OutputFormat.Get(settings))
-}
-
-// narrowed returns t with only timestamps that Avro has, since a whole row may be written anywhere.
-func narrowed(t *column.Type, toNanos bool) *column.Type {
-	narrow := *t
-	if t.Unit == column.WideNanos {
-		if narrow.Unit = column.Micros; toNanos {
-			narrow.Unit = column.Nanos
-		}
-	}
-	narrow.Fields = slices.Clone(t.Fields)
-	for i, field := range t.Fields {
-		narrow.Fields[i].Type = narrowed(field.Type, toNanos)
-	}
-	return &narrow
-}
-
-// cutNanos drops what is finer than a microsecond from the wide timestamps of a vector.
-func cutNanos(t *column.Type, v *column.Vector) {
-	for i := 0; i < len(v.Nanos) && t.Unit == column.WideNanos; i++ {
-		v.Nanos[i] -= v.Nanos[i] % 1000
-	}
-	for i, field := range t.Fields {
-		cutNanos(field.Type, v.Children[i])
-	}
-}
 
 // Records reads the rows of a split: each as a datum, or else many at once as columns. Either way a
 // row that did not parse is a [*BadRow].

@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"slices"
 	"strings"
 	"testing"
 	"time"
@@ -44,7 +45,9 @@ func (c *oneColumn) Next() (*table.Batch, error) {
 	if c.batches--; c.batches < 0 {
 		return nil, io.EOF
 	}
-	return &table.Batch{Rows: &column.Vector{Len: c.vector.Len, Children: []*column.Vector{c.vector}}}, nil
+	v := *c.vector
+	v.Nanos = slices.Clone(v.Nanos) // The caller may change them.
+	return &table.Batch{Rows: &column.Vector{Len: v.Len, Children: []*column.Vector{&v}}}, nil
 }
 
 func fileOf(t column.Type, v column.Vector) oneColumn {
@@ -190,10 +193,14 @@ func TestTimes(t *testing.T) {
 	wide := fileOf(column.Type{Kind: column.Timestamp, Unit: column.WideNanos}, column.Vector{Len: 2, Ints: []int64{-62135596800, 0}, Nanos: []int32{0, 1001}})
 	reads[time.Time](t, wide, "0001-01-01 00:00:00 +0000 UTC", "1970-01-01 00:00:00.000001001 +0000 UTC")
 	for _, c := range []struct{ unit, first, second string }{
-		{"exact", "-62135596800000000", "does not fit a timestamp in micros: set howdah.row.timestamps"},
+		{"exact", "does not fit a timestamp in nanos: set howdah.row.timestamps", "1001"},
 		{"nanos", "does not fit a timestamp in nanos", "1001"},
 		{"micros", "-62135596800000000", "1}"},
+		{"exact", "-62135596800000000", "2}"},
 	} {
+		if wide.vector.Nanos[1] = 1001; c.second == "2}" {
+			wide.vector.Nanos[1] = 2000
+		}
 		reader, encoding := wide.records(reflect.TypeFor[avro.Record](), formats.Settings{"howdah.row.timestamps": c.unit})
 		for _, want := range []string{c.first, c.second} {
 			var row avro.Record
