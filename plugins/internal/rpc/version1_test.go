@@ -102,24 +102,28 @@ type messages struct {
 }
 
 // leaves visits each field of a basic type, first giving each empty pointer, slice and map one element.
-func leaves(path string, v reflect.Value, visit func(path string, leaf reflect.Value)) {
+// A struct that holds its own kind, as a column's type does, is entered only once.
+func leaves(path string, v reflect.Value, visit func(path string, leaf reflect.Value), within ...reflect.Type) {
 	switch v.Kind() {
 	case reflect.Struct:
+		if slices.Contains(within, v.Type()) {
+			return
+		}
 		for i := range v.NumField() {
 			if field := v.Type().Field(i); field.IsExported() {
-				leaves(path+"."+field.Name, v.Field(i), visit)
+				leaves(path+"."+field.Name, v.Field(i), visit, append(within, v.Type())...)
 			}
 		}
 	case reflect.Pointer:
 		if v.IsNil() {
 			v.Set(reflect.New(v.Type().Elem()))
 		}
-		leaves(path, v.Elem(), visit)
+		leaves(path, v.Elem(), visit, within...)
 	case reflect.Slice:
 		if v.Len() == 0 {
 			v.Set(reflect.MakeSlice(v.Type(), 1, 1))
 		}
-		leaves(path+"[]", v.Index(0), visit)
+		leaves(path+"[]", v.Index(0), visit, within...)
 	case reflect.Map:
 		key, element := reflect.ValueOf("key"), reflect.New(v.Type().Elem()).Elem()
 		if v.Len() == 0 {
@@ -127,7 +131,7 @@ func leaves(path string, v reflect.Value, visit func(path string, leaf reflect.V
 		} else {
 			element.Set(v.MapIndex(key))
 		}
-		leaves(path+"{}", element, visit)
+		leaves(path+"{}", element, visit, within...)
 		v.SetMapIndex(key, element)
 	default:
 		visit(path, v)
