@@ -69,7 +69,6 @@ func TestTheManualNamesOnlySettingsThatExist(t *testing.T) {
 }
 
 func TestNoCodeSpellsOutADeclaredKey(t *testing.T) {
-	t.Skip()
 	err := filepath.WalkDir(root, func(path string, entry fs.DirEntry, err error) error {
 		switch name := entry.Name(); {
 		case err != nil:

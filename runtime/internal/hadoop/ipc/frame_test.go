@@ -48,7 +48,7 @@ func TestWritableStrings(t *testing.T) {
 }
 
 func TestWritableResults(t *testing.T) {
-	if r := parseResult(LongObject(21)); r.Class != "long" || r.Int64() != 21 {
+	if r := parseResult(append(appendString(nil, "long"), 0, 0, 0, 0, 0, 0, 0, 21)); r.Class != "long" || r.Int64() != 21 {
 		t.Errorf("a long read as %+v", r)
 	}
 	if r := parseResult(WritableObject("a.Base", "a.Derived", []byte{1})); r.Class != "a.Derived" || !r.Bool() {

@@ -57,11 +57,6 @@ func IntObject(n int32) Object {
 	return binary.BigEndian.AppendUint32(appendString(nil, "int"), uint32(n))
 }
 
-// LongObject returns a long parameter.
-func LongObject(n int64) Object {
-	return binary.BigEndian.AppendUint64(appendString(nil, "long"), uint64(n))
-}
-
 // StringObject returns a String parameter, made valid and cut to 21845 UTF-16 units.
 func StringObject(s string) Object { return appendString(appendString(nil, "java.lang.String"), s) }
 
