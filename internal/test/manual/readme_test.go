@@ -33,11 +33,17 @@ func TestReadmeCommands(t *testing.T) {
 	shell := exec.CommandContext(t.Context(), "sh", "-exc", script.String())
 	shell.Dir = clone
 	shell.Env = append(shell.Environ(), "GOBIN="+bin, "PATH="+bin+":"+os.Getenv("PATH"), "HADOOP_CONF_DIR=")
-	if output, err := shell.CombinedOutput(); err != nil {
-		t.Fatalf("%v\n%s", err, output)
+	var messages strings.Builder
+	shell.Stderr = &messages
+	printed, err := shell.Output()
+	if err != nil {
+		t.Fatalf("%v\n%s", err, messages.String())
+	}
+	if shown := regexp.MustCompile("(?s)```text\n(.*?)```").FindStringSubmatch(read(t, root+"/README.md")); !strings.HasPrefix(string(printed), shown[1]) {
+		t.Errorf("the README shows\n%s\nbut its commands print\n%s", shown[1], printed)
 	}
 
-	outputs := regexp.MustCompile(` run .* -o (\S+)`).FindAllStringSubmatch(script.String(), -1)
+	outputs := regexp.MustCompile(` run .* -o (\w+)`).FindAllStringSubmatch(script.String(), -1)
 	if len(outputs) == 0 {
 		t.Error("the README runs no job")
 	}
