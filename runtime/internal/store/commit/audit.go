@@ -28,8 +28,9 @@ func newAudit(fsys store.FileSystem) *audit { return &audit{fs: fsys, stems: map
 
 var (
 	plainPart = regexp.MustCompile(`^(part-[mr]-\d{5,}(?:-\d+)?)(?:\.[\w-]+)*$`)
-	// anyPart also has named outputs, and the names of Hadoop's older API and of Spark.
-	anyPart = regexp.MustCompile(`^(.+-[mr]-\d{5,}(?:-\d+)?|part-\d{5,}(?:-[0-9a-f-]{36}(?:[-.]c\d+)?)?)(?:\.[\w-]+)*$`)
+	// anyPart also has named outputs, and the names of Hadoop's older API and of Spark. A longer
+	// number after another base is likelier a date.
+	anyPart = regexp.MustCompile(`^((?:part-[mr]-\d{5,}|.+-[mr]-\d{5})(?:-\d+)?|part-\d{5,}(?:-[0-9a-f-]{36}(?:[-.]c\d+)?)?)(?:\.[\w-]+)*$`)
 
 	mapFileParts = []string{"data", "index", "bloom"}
 )

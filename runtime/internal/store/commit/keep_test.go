@@ -49,6 +49,7 @@ func TestOverwriteDeletesOnlyWhatJobsWrote(t *testing.T) {
 		"_temporary/1/task_1/anything": "",
 
 		"in.txt":                                    "in.txt",
+		"_SUCCESS sales-m-202412.pdf":               "sales-m-202412.pdf",
 		".git/HEAD":                                 ".git/HEAD",
 		"part-00000.csv":                            "part-00000.csv",
 		"sales-m-20240.csv":                         "sales-m-20240.csv",
