@@ -23,8 +23,9 @@ type Coder[T any] struct {
 	// slot holds the value while the codec works on it, so that no call allocates.
 	slot    *T
 	varying serde.VaryingCodec
-	// isText is set for a string under Hadoop's own Text, and flat for a type with no pointers.
-	isText, flat bool
+	// isText and isLong are set for a string and an int64 under Hadoop's own Writables, and flat for
+	// a type with no pointers.
+	isText, isLong, flat bool
 }
 
 // NewCoder asks the factory for T, to read the given encoding or, if that is empty, to write.
@@ -80,6 +81,7 @@ func (c *Coder[T]) specialize(class string) {
 	}
 	if long, ok := any(c).(*Coder[int64]); ok && class == writable.LongClass {
 		general := long.Decode
+		long.isLong = true
 		long.Append = func(dst []byte, n int64) []byte { return binary.BigEndian.AppendUint64(dst, uint64(n)) }
 		long.AppendAsText = func(dst []byte, n int64) []byte {
 			return fillLength(strconv.AppendInt(append(dst, 0), n, 10), len(dst))

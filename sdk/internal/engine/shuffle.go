@@ -82,7 +82,7 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 	r, appendValue := s.run, s.value.Append
 	partition := s.partitioner(nil)
 	count, hashed := newDivisor(r.Request.Setup.Reducers), s.Keys.IsDefault() && r.Request.Setup.Reducers > 1
-	bothText := s.value.isText && !r.Request.Sampling
+	bothText, isCount := s.value.isText && !r.Request.Sampling, s.value.isLong && !r.Request.Sampling
 	return func(key K, value V) {
 		*records++
 		text := asString(key)
@@ -94,6 +94,9 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 		}
 		if bothText {
 			r.writeStrings(target, text, true, asString(value))
+			return
+		}
+		if isCount && r.shuffleCount(target, text, asLong(value)) {
 			return
 		}
 		out, start := r.begin(target)

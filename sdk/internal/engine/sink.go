@@ -83,7 +83,7 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 		keyEncoding, valueEncoding serde.Encoding
 	)
 	varies := s.key.varying != nil || s.value.varying != nil
-	bothText := s.key.isText && s.value.isText
+	bothText, isCount := s.key.isText && s.value.isText, s.key.isText && s.value.isLong && s.text
 	return s.holder.hold(gated(r, r.output, func(key K, value V) {
 		if to == nil || varies {
 			if k, v := s.key.EncodingOf(key), s.value.EncodingOf(value); to == nil || k != keyEncoding || v != valueEncoding {
@@ -93,6 +93,9 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 		*s.records++
 		if bothText {
 			r.writeStrings(to.number, asString(key), false, asString(value))
+			return
+		}
+		if isCount && r.printCount(to.number, asString(key), asLong(value)) {
 			return
 		}
 		out, start := r.begin(to.number)
