@@ -134,6 +134,28 @@ func TestAnEmitThatIsLateOrFailsFailsTheJob(t *testing.T) {
 	wantError(t, failure(tooLarge, jobtest.Lines("a"), jobtest.Setting("howdah.record.max.bytes", "1000")), "is over the limit", "goroutines_test.go")
 }
 
+func TestAnEmitThatNobodyWaitsForIsDeliveredOrFailsTheJob(t *testing.T) {
+	defer runtime.GOMAXPROCS(runtime.GOMAXPROCS(1)) // So that the task gets to its end first.
+	hasty := func(task *sdk.Task[string, int64], _ sdk.Ignored, line string) error {
+		go func() {
+			for range 3 {
+				runtime.Gosched()
+			}
+			task.Emit(line, 1)
+		}()
+		return nil
+	}
+	for _, m := range []*sdk.Mapped[string, int64]{sdk.Map(hasty), sdk.Map(hasty).Concurrent(2)} {
+		for range 10 {
+			if result, err := jobtest.Try(sdk.MapOnly(m), jobtest.Lines("a")); err != nil {
+				wantError(t, err, "emitted after its task had ended")
+			} else {
+				equal(t, result.Output, []count{{Key: "a", Value: 1}})
+			}
+		}
+	}
+}
+
 func TestConcurrentKeepsInputOrder(t *testing.T) {
 	const width = 4
 	var running, most atomic.Int32

@@ -5,6 +5,7 @@ import (
 	"io"
 
 	"github.com/howdah/howdah/internal/content"
+	"github.com/howdah/howdah/internal/machine/garbage"
 )
 
 const (
@@ -83,6 +84,7 @@ func (s *scanner) fill(size int) error {
 	}
 	if len(s.buf) == cap(s.buf) {
 		s.buf = append(make([]byte, 0, 2*len(s.buf)), s.buf...)
+		garbage.Collect(len(s.buf))
 	}
 	var n int
 	n, s.err = s.src.Read(s.buf[len(s.buf):min(cap(s.buf), len(s.buf)+size)])

@@ -14,6 +14,8 @@ import (
 	"errors"
 	"io"
 	"unsafe"
+
+	"github.com/howdah/howdah/internal/machine/garbage"
 )
 
 const (
@@ -126,6 +128,8 @@ func (r *Receiver) Next() ([]byte, error) {
 		return r.slot()[:size], nil
 	default:
 		if cap(r.large) < size {
+			r.large = nil
+			garbage.Collect(size)
 			r.large = make([]byte, size, size+size/8)
 		}
 		batch := r.large[:size]

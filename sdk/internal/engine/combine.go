@@ -2,6 +2,7 @@ package engine
 
 import (
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/sdk/internal/gate"
 	"github.com/howdah/howdah/sdk/internal/table"
@@ -65,6 +66,13 @@ func newCombiner[K, V, S any](route route[K, V], merge func(a, b S) S) *combiner
 
 // bypasses reports whether the next record should go past the table, and notes that it has.
 func (c *combiner[S]) bypasses(id string) bool {
+	if len(id) >= garbage.Huge { // The table would hold three copies.
+		if c.table.Ordered {
+			c.step()
+			c.empty()
+		}
+		return true
+	}
 	if c.bypass == 0 {
 		return false
 	}

@@ -4,9 +4,7 @@ import (
 	"errors"
 	"fmt"
 	"os"
-	"runtime"
 	"sync/atomic"
-	"time"
 
 	"github.com/howdah/howdah/sdk/internal/gate"
 )
@@ -83,19 +81,6 @@ func gated[K, V any](r *Run, g *gate.Gate, emit func(K, V)) func(K, V) {
 
 var errLateEmit = errors.New("a record was emitted after its task had ended, and is lost; " +
 	"wait for your goroutines before you return, or let Mapped.Concurrent start them")
-
-// awaitStragglers gives goroutines that nobody waited for about a second to show themselves by a
-// late emit, which would otherwise race with the task's success. Some, such as those of idle
-// connections, never end, so only a task in which other goroutines have emitted waits at all.
-func (r *Run) awaitStragglers(goroutinesBefore int) {
-	for range 1000 {
-		if !r.othersEmit.Load() || r.Broken.Load() != nil || runtime.NumGoroutine() <= goroutinesBefore {
-			return
-		}
-		r.Cursor.Beats++
-		time.Sleep(time.Millisecond)
-	}
-}
 
 // refuseLateEmit fails this task, or the process's next. In case there is none, it prints too.
 func (r *Run) refuseLateEmit() {

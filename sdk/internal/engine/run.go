@@ -15,6 +15,7 @@ import (
 
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/data/vint"
+	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/internal/wire/userstack"
@@ -141,13 +142,14 @@ func (r *Run) receive() bool {
 	}
 	r.checkSound()
 	r.Progress()
+	r.in, r.read, r.padded = nil, 0, 0 // A huge batch must be gone before the next is made.
 	batch, err := r.link.In.Next()
 	if !protocol.IsColumns(batch) {
 		batch, err = r.link.In.Own(batch, err)
 	}
 	r.ended = errors.Is(err, io.EOF)
 	if !r.ended {
-		r.in, r.read = Must(batch, err), 0
+		r.in = Must(batch, err)
 		r.padded = uintptr(max(len(batch)-15, 0))
 	}
 	return !r.ended
@@ -242,7 +244,11 @@ func (r *Run) refuseSize(size int) {
 	Abort(fmt.Errorf("an emitted record of %d bytes is over the limit of %d; raise howdah.record.max.bytes", size, r.maxRecord))
 }
 
-func (r *Run) flush() { r.renew(r.link.Out.Send(r.out)) }
+func (r *Run) flush() {
+	size := len(r.out)
+	r.renew(r.link.Out.Send(r.out))
+	garbage.Collect(size)
+}
 
 // renew starts the next batch, given the result of sending the last.
 func (r *Run) renew(err error) {
@@ -259,13 +265,16 @@ func (r *Run) renew(err error) {
 // reach the link through this Run afterwards.
 func (r *Run) Do(task func()) {
 	defer r.closeGates()
-	goroutines := runtime.NumGoroutine()
+	goroutines, created := runtime.NumGoroutine(), goroutinesCreated()
 	if failure := Guard(task); failure != nil {
 		r.breakWith(failure)
 	}
 	r.closeGates()
 	r.Cursor.Stage = channel.StageIdle
 	r.awaitStragglers(goroutines)
+	if goroutinesCreated() != created {
+		r.letStragglersRun()
+	}
 	r.checkSound()
 	r.send(r.totals())
 	Fail(r.link.Out.End())

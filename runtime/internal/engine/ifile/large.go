@@ -7,6 +7,7 @@ import (
 	"os"
 
 	"github.com/howdah/howdah/internal/data/frame"
+	"github.com/howdah/howdah/internal/machine/garbage"
 )
 
 // A merge has a record in hand from every segment, but needs only the winner's whole. So a large
@@ -17,6 +18,8 @@ import (
 func (r *Reader) Complete(buffer *[]byte) error {
 	size := len(r.Record) + r.Missing
 	if cap(*buffer) < size {
+		*buffer = nil
+		garbage.Collect(size)
 		*buffer = make([]byte, size, size+size/8)
 	}
 	whole, rest := (*buffer)[:size], r.payload

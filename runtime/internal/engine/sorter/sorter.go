@@ -12,6 +12,7 @@ import (
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/frame"
+	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/internal/machine/prefetch"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
@@ -76,7 +77,7 @@ func New(buffer *Buffer, partitions int, options Options) (*Sorter, error) {
 
 // Add copies in a whole record, of which key is part.
 func (s *Sorter) Add(partition int, record, key []byte) error {
-	if !s.fits(len(record)) {
+	if !s.takes(record) {
 		return s.spillAndAdd(partition, record, key)
 	}
 	s.first--
@@ -110,9 +111,9 @@ func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
 	return batch[at:], taken
 }
 
-// fits leaves room for two entries a record.
-func (s *Sorter) fits(size int) bool {
-	return s.used+size+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory)
+// takes leaves room for two entries a record. A huge one is not worth a copy in memory.
+func (s *Sorter) takes(record []byte) bool {
+	return len(record) < garbage.Huge && s.used+len(record)+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory)
 }
 
 func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {
@@ -121,11 +122,15 @@ func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {
 			return err
 		}
 	}
-	if s.fits(len(record)) {
+	if s.takes(record) {
 		return s.Add(partition, record, key)
 	}
 	s.Spilled++
-	return s.writeSpill(len(record), func(w *ifile.Writer, p int) {
+	memory := s.options.Memory
+	if len(record) >= garbage.Huge {
+		memory = nil
+	}
+	return s.writeSpill(memory, len(record), func(w *ifile.Writer, p int) {
 		if p == partition {
 			w.Append(record)
 		}
@@ -158,7 +163,7 @@ func (s *Sorter) spill() error {
 
 	radix := radixSort{records: s.memory}
 	var start uint32
-	err := s.writeSpill(s.used, func(w *ifile.Writer, partition int) {
+	err := s.writeSpill(s.options.Memory, s.used, func(w *ifile.Writer, partition int) {
 		entries := grouped[start:ends[partition]]
 		radix.sort(entries, added[:len(entries)], 0)
 		s.write(w, entries, s.used/max(1, len(added)))
@@ -170,10 +175,10 @@ func (s *Sorter) spill() error {
 	return err
 }
 
-func (s *Sorter) writeSpill(size int, writePartition func(w *ifile.Writer, partition int)) (err error) {
+func (s *Sorter) writeSpill(memory *ifile.Memory, size int, writePartition func(w *ifile.Writer, partition int)) (err error) {
 	var w *ifile.Writer
-	if s.options.Memory != nil && s.options.Codec == nil {
-		w = s.options.Memory.Create(size, len(s.counts))
+	if memory != nil && s.options.Codec == nil {
+		w = memory.Create(size, len(s.counts))
 	}
 	if w == nil {
 		if w, err = ifile.Create(s.options.NewPath(), s.options.Codec); err != nil {
