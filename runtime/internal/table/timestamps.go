@@ -60,7 +60,7 @@ func startsWithNanos(ctx context.Context, input Input, in formats.Input, split f
 	if err != nil {
 		return false
 	}
-	defer reader.Close()
+	defer func() { _ = reader.Close() }()
 	batch, err := reader.Next()
 	return err == nil && cutNanos(reader.Type(), batch.Rows)
 }
