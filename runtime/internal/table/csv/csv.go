@@ -72,16 +72,16 @@ func (Input) Open(ctx context.Context, in formats.Input, split formats.Split, re
 	return reader, nil
 }
 
-// readHead finds the layout, in as much of the file as it takes to hold a row.
+// readHead finds the layout, in as much of the file as it takes to hold a row below the header.
 func (r *rows) readHead(d dialect, size int, request table.Request) (head *textin.Window, err error) {
-	for ; ; size *= 8 {
+	for ; ; size *= 2 {
 		if head, r.isVerbatim, err = r.file.Head(size); err != nil {
 			return nil, err
 		}
 		if r.layout, err = findLayout(*head, d, request); err != nil {
 			return nil, r.file.Fault(0, err)
 		}
-		if r.layout != nil {
+		if r.layout != nil && (r.layout.hasRows || head.AtEnd || size > d.maxQuoted) {
 			return head, nil
 		}
 		if head.AtEnd || size > d.maxQuoted {
@@ -111,7 +111,18 @@ func (r *rows) bind(head *textin.Window, style *textin.Style, request table.Requ
 		})
 	}
 	style.MayGroupByPoints = l.separator == ';'
-	eachCell(func(i int, text []byte) { style.Observe(fields[i].Type, text) })
+	// A column of text, such as addresses or versions, says nothing about the decimal mark.
+	hasText := make([]bool, len(fields))
+	eachCell(func(i int, text []byte) {
+		hasText[i] = hasText[i] || fields[i].Type == nil && !textin.IsNull(text) && !style.MayBeNumber(text)
+	})
+	eachCell(func(i int, text []byte) {
+		if hasText[i] {
+			style.Observe(&column.Type{Kind: column.Timestamp}, text)
+		} else {
+			style.Observe(fields[i].Type, text)
+		}
+	})
 	guesses := slices.Repeat([]textin.Guess{textin.Anything}, len(fields))
 	eachCell(func(i int, text []byte) {
 		if fields[i].Type == nil && !textin.IsNull(text) {

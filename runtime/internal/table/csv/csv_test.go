@@ -105,6 +105,42 @@ func TestCells(t *testing.T) {
 	}
 }
 
+func TestNoRowIsTakenForATitle(t *testing.T) {
+	long := strings.Repeat("x", 100_000)
+	for _, c := range []struct{ text, fields, setting, want string }{
+		{"name,age,,\nAda,3,,\nBob,x,note,\n", "", "", `{"name":"Ada","age":"3","_col2":null}`},
+		{"id,\n1,x\n2,y\n", "", "", `{"id":1,"_col1":"x"}`},
+		{"price\n1,5\n2,5\n", "", "", `{"price":1.5}`},
+		{",type\n0,a\n1,type\n", "type:string", "", `{"type":"a"}`},
+		{"type,\na,\ntype,1\n", "type:string", "", `{"type":"a"}`},
+		{"Name\nname,age\nAda,3\n", "name:string", "", `{"name":"Ada"}`},
+		{"tags\na|b\nc|d\n", "tags:string", "", `{"tags":"a|b"}`},
+		{"tags\na|b\nc|d\n", "", "", "error: /file at offset 0: its first row could be a title above cells separated by '|', or the header of one column: set howdah.csv.separator"},
+		{"tags\na|b\nc|d\n", "", "csv.separator=,", `{"tags":"a|b"}`},
+		{"Report\na|b\nc|d\n", "", "csv.separator=|", `{"a":"c","b":"d"}`},
+		{"Report\na;b\n1;2\n", "", "", `{"a":1,"b":2}`},
+		{"Report\nland,2025,2026\nx,1,2\n", "", "", `{"land":"x","2025":1,"2026":2}`},
+		{"Report\na," + long + "\n1,2\n", "a:int", "", `{"a":1}`},
+		{"a,b,\n1," + long + ",x\n", "a:int", "", `{"a":1}`},
+	} {
+		if got := file(c.text, c.fields, c.setting).Whole(); !strings.HasPrefix(got, c.want) {
+			t.Errorf("%.50q: got\n%.300s\nwant\n%s", c.text, got, c.want)
+		}
+	}
+}
+
+func TestTextDoesNotDecideTheDecimalMark(t *testing.T) {
+	for text, want := range map[string]string{
+		"a,b\n192.168.100.200,52.520\n": `{"a":"192.168.100.200","b":52.52}`,
+		"a,b\n\"1,2\",52.520\nx,1\n":    `{"a":"1,2","b":52.52}`,
+		"a;b\n0,5;1.234.567\n":          `{"a":0.5,"b":1234567}`,
+	} {
+		if got := file(text, "").Whole(); !strings.HasPrefix(got, want) {
+			t.Errorf("%q: got\n%s", text, got)
+		}
+	}
+}
+
 func TestAValueThatTheHeadDidNotForetellIsABadRecord(t *testing.T) {
 	f := file("n\n"+strings.Repeat("1234567\n", 10_000)+"01234\n", "", "row.sample.bytes=1")
 	if got := f.Whole(); !strings.HasSuffix(got, `fault: line 10002: column "n": "01234" is no int64, unlike in the file's first rows: raise howdah.row.sample.bytes, or read the file into a struct`) {

@@ -28,10 +28,14 @@ type layout struct {
 	names []string
 	// first is the offset of the first row.
 	first int64
+	// hasRows says that the head holds a whole one. If not, what seems the header may be a title.
+	hasRows bool
 	// spare is how many empty cells may end a row.
 	spare int
 	// isPadded says that spaces surround each separator of the header, so that those of cells are no text.
 	isPadded bool
+	// mayBeOneColumn says that the title could as well head one column, whose text holds the separator.
+	mayBeOneColumn bool
 
 	// matches counts the wanted fields that have a column, and regular the rows of the usual width.
 	matches, regular int
@@ -50,6 +54,11 @@ func (r headRow) filled() (n int) {
 	}
 	return n
 }
+
+// number matches numbers, and dates and times that are spelled in digits.
+var number = regexp.MustCompile(`^[-+]?\d[-\d.,/: ]*$`)
+
+func (r headRow) hasNumber() bool { return slices.ContainsFunc(r.cells, number.MatchString) }
 
 // eachRow visits the whole rows of a window that are not empty, until visit returns false.
 func (d dialect) eachRow(w *textin.Window, visit func(s *scanner, end int) bool) {
@@ -89,6 +98,9 @@ func findLayout(head textin.Window, d dialect, request table.Request) (*layout, 
 		return nil, nil
 	case len(layouts) > 1 && better(layouts[0], layouts[1]) == 0 && len(layouts[0].names) > 1 && (layouts[0].matches == 0 || request.ByPosition):
 		return nil, fmt.Errorf("its cells could be separated by %q or by %q: set %s", layouts[0].separator, layouts[1].separator, setting.CSVSeparator)
+	case len(layouts) > 1 && layouts[0].matches == 0 && layouts[0].mayBeOneColumn:
+		return nil, fmt.Errorf("its first row could be a title above cells separated by %q, or the header of one column: set %s to that or to a comma",
+			layouts[0].separator, setting.CSVSeparator)
 	}
 	return layouts[0], nil
 }
@@ -120,12 +132,14 @@ func (d dialect) layout(head *textin.Window, request table.Request) *layout {
 		header = findHeader(rows, usual, request.Want)
 	}
 	l.isPadded = len(rows[header].cells) > 1 && rows[header].tight == 0
+	l.mayBeOneColumn = header == 1 && len(rows[0].cells) == 1 && d.separator != ',' && !slices.ContainsFunc(rows, headRow.hasNumber)
 	if !request.ByPosition {
 		l.names, l.first, l.matches = rows[header].cells, head.Offset+int64(rows[header].end), countMatches(rows[header], request.Want)
 		rows = rows[header+1:]
 	} else if request.Want != nil && usual >= len(request.Want.Fields) {
 		l.matches = 1
 	}
+	l.hasRows = len(rows) > 0
 	width := max(len(l.names), usual)
 	isUsed := func(r headRow) bool { return len(r.cells) >= len(l.names) && r.cells[len(l.names)-1] != "" }
 	for !request.ByPosition && len(l.names) > 1 && l.names[len(l.names)-1] == "" && !slices.ContainsFunc(rows, isUsed) {
@@ -165,12 +179,18 @@ func loosened(fields []column.Field) []column.Field {
 
 // findHeader passes over titles. Where names are wanted, those are the rows above the one with
 // most of them, provided that they are less full. Otherwise they are the first rows that fill at
-// most half of the usual width.
+// most half as much as the fullest, provided that what follows them does not look like data.
 func findHeader(rows []headRow, usual int, want *column.Type) int {
+	width := min(usual, slices.MaxFunc(rows, func(a, b headRow) int { return a.filled() - b.filled() }).filled())
+	isTitle := func(row headRow) bool {
+		return row.cells[0] != "" && 2*row.filled() <= width || strings.HasPrefix(row.cells[0], "#") && len(row.cells) != usual
+	}
 	rows = rows[:min(len(rows), maxTitles+1)]
 	best, most, fullest := 0, 0, 0
 	for i, row := range rows {
-		if n := countMatches(row, want); n > 0 && n >= most && (i == 0 || row.filled() > fullest || n > most && row.filled() == 1 && fullest == 1) {
+		n := countMatches(row, want)
+		if n > most && (row.filled() > fullest || row.filled() == 1 && fullest == 1) ||
+			n > 0 && n == most && row.filled() > fullest && isTitle(rows[best]) && !row.hasNumber() {
 			best, most = i, n
 		}
 		fullest = max(fullest, row.filled())
@@ -178,8 +198,10 @@ func findHeader(rows []headRow, usual int, want *column.Type) int {
 	if most > 0 {
 		return best
 	}
-	return max(0, slices.IndexFunc(rows, func(row headRow) bool {
-		isTitle := row.cells[0] != "" && 2*row.filled() <= usual || strings.HasPrefix(row.cells[0], "#") && len(row.cells) != usual
-		return !isTitle
-	}))
+	// Columns may be named by years, but hardly the first. A row as wide as the rest needs better proof to be a title.
+	header := slices.IndexFunc(rows, func(row headRow) bool { return !isTitle(row) })
+	if header < 0 || number.MatchString(rows[header].cells[0]) || len(rows[0].cells) == usual && rows[header].hasNumber() {
+		return 0
+	}
+	return header
 }

@@ -53,7 +53,7 @@ func (s *Style) Guess(g Guess, text []byte) Guess {
 	case isSpecialFloat(text):
 		return g & Float
 	}
-	if plain, err := s.number(text); err == nil {
+	if plain, err := s.number(text); err == nil && !s.isDotted(text) {
 		return g & guessNumber(text, plain)
 	}
 	if g&(Date|Timestamp) == 0 {
@@ -68,6 +68,16 @@ func (s *Style) Guess(g Guess, text []byte) Guess {
 		return g & Timestamp
 	}
 	return g & (Date | Timestamp)
+}
+
+// MayBeNumber reports whether text, in a column of unknown type, is a number by either decimal mark.
+func (s *Style) MayBeNumber(text []byte) bool {
+	return isSpecialFloat(text) || !s.isDotted(text) && (plainNumber(nil, text, '.', ',') != nil || plainNumber(nil, text, ',', '.') != nil)
+}
+
+// isDotted reports whether text is like 192.168.100.200, in a file that gives no cause to take it for a number.
+func (s *Style) isDotted(text []byte) bool {
+	return !s.marks.seen[1] && bytes.Count(text, []byte(".")) > 1 && bytes.IndexByte(text, ',') < 0
 }
 
 func guessNumber(text, plain []byte) (g Guess) {
