@@ -99,6 +99,17 @@ func TestEachPartIsReadByItsOwnSchema(t *testing.T) {
 	}
 }
 
+func TestARowOfNullsComesBack(t *testing.T) {
+	type row struct {
+		Name *string
+		Age  *int64
+		City *string
+	}
+	for _, format := range rowFormats {
+		wantRows(t, rowTexts[row](), []string{"<nil>|<nil>|<nil>"}, jobtest.Files(writeRows(t, format, t.TempDir(), row{})))
+	}
+}
+
 func TestFaultsNameFileRowColumnAndRemedy(t *testing.T) {
 	type stored struct {
 		ID  int64

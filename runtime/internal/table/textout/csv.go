@@ -3,6 +3,7 @@ package textout
 import (
 	"bytes"
 	"io"
+	"slices"
 	"strings"
 
 	"github.com/howdah/howdah/formats"
@@ -38,6 +39,10 @@ func (CSV) Create(w io.Writer, row *column.Type, settings formats.Settings) (tab
 		header[len(header)-1] = '\n'
 	}
 	cells := forFields(row, style.cell)
+	// Readers pass over a row that has only separators. So one cell of it gets quotes: if possible, one in which they still mean null.
+	quoted := max(0, slices.IndexFunc(row.Fields, func(f column.Field) bool {
+		return f.Type.Kind != column.String && f.Type.Kind != column.Bytes && f.Type.Kind != column.Union
+	}))
 	return newWriter(w, settings, header, func(dst []byte, v *column.Vector, i int) []byte {
 		start := len(dst)
 		for n, cell := range cells {
@@ -46,8 +51,8 @@ func (CSV) Create(w io.Writer, row *column.Type, settings formats.Settings) (tab
 			}
 			dst = cell(dst, v.Children[n], i)
 		}
-		if len(dst)-start < max(1, len(cells)) { // Readers pass over a row that has only separators.
-			dst = append(dst, `""`...)
+		if len(dst)-start < max(1, len(cells)) {
+			dst = slices.Insert(dst, start+quoted, '"', '"')
 		}
 		return dst
 	})
