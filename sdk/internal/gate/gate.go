@@ -110,6 +110,9 @@ func (g *Gate) Close() {
 	defer g.Unlock()
 	atomic.StoreUint32(&g.shared, 1)
 	g.closed = true
+	if !raceDetector { // It has no owner there.
+		g.owner = new(stack) // The runtime will give the owner's record to another goroutine.
+	}
 }
 
 // A Goroutine differs from that of every other goroutine that has not ended.

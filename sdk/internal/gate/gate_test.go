@@ -65,3 +65,11 @@ func TestTheOwnerIsKnownWhereverItsStackMoves(t *testing.T) {
 	}
 	descend(0)
 }
+
+func TestAClosedGateHasNoOwner(t *testing.T) {
+	g := gate.New()
+	g.Close()
+	if g.OnOwner() {
+		t.Error("the goroutine that made the gate still owns it")
+	}
+}
