@@ -16,6 +16,7 @@ import (
 
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/data/frame"
+	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
 )
@@ -156,6 +157,25 @@ func TestSpillsFillTheMemoryAndThenTheDisk(t *testing.T) {
 	slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key)) })
 	if !slices.Equal(merge(t, spills, options), records) {
 		t.Error("the spills do not merge to the sorted records")
+	}
+}
+
+func TestAHugeRecordGoesStraightToDisk(t *testing.T) {
+	memory, err := ifile.NewMemory(4 * garbage.Huge)
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer memory.Close()
+	options := newOptions(t.TempDir(), 4*garbage.Huge, 10)
+	options.Memory = memory
+	huge := strings.Repeat("v", garbage.Huge)
+	records := []record{{0, "k", huge[100:]}, {0, "k", huge}, {0, "k", "last"}}
+	spills := spill(t, records, 1, options)
+	if len(spills) != 3 || spills[0].Path != "" || spills[1].Path == "" {
+		t.Errorf("of %d spills, want the first in memory and the second on disk", len(spills))
+	}
+	if !slices.Equal(merge(t, spills, options), records) {
+		t.Error("the spills do not merge to the records in their order")
 	}
 }
 
