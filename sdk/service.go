@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/sdk/internal/engine"
+	"github.com/howdah/howdah/sdk/internal/gate"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -128,13 +129,15 @@ func (s *service) RunTask(_ context.Context, request protocol.TaskRequest) (resu
 		}
 	}
 	result.Failure = s.guard(func() {
-		step, c := s.open(request, s.link)
-		c.run.Do(func() {
-			if request.IsMap {
-				step.openMap(c, s.probe).run(c.run)
-			} else {
-				step.openReduce(c).run()
-			}
+		gate.Reserve(func() {
+			step, c := s.open(request, s.link)
+			c.run.Do(func() {
+				if request.IsMap {
+					step.openMap(c, s.probe).run(c.run)
+				} else {
+					step.openReduce(c).run()
+				}
+			})
 		})
 	})
 	if request.Profile {

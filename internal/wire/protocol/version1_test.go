@@ -5,6 +5,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/serde"
 )
 
@@ -12,12 +13,12 @@ import (
 // built already would.
 func TestVersion1Names(t *testing.T) {
 	for got, want := range map[string]string{
-		SettingReducers:     "mapreduce.job.reduces",
-		SettingOutputFormat: "howdah.output.format",
-		SettingLazyOutput:   "howdah.output.lazy",
-		SettingCombineMB:    "howdah.combine.table.mb",
-		SettingCombineEvery: "howdah.combine.max.records",
-		TaskCounterGroup:    "org.apache.hadoop.mapreduce.TaskCounter",
+		setting.Reducers.Key:       "mapreduce.job.reduces",
+		setting.OutputFormat.Key:   "howdah.output.format",
+		setting.LazyOutput.Key:     "howdah.output.lazy",
+		setting.CombineMB.Key:      "howdah.combine.table.mb",
+		setting.CombineRecords.Key: "howdah.combine.max.records",
+		TaskCounterGroup:           "org.apache.hadoop.mapreduce.TaskCounter",
 	} {
 		if got != want {
 			t.Errorf("%s has become %s", want, got)

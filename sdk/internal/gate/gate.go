@@ -16,7 +16,7 @@ import (
 
 // A stack is the start of the runtime's record of a goroutine, which cgo and the compiler rely on
 // too. The runtime changes it when it moves the stack.
-type stack struct{ low, high uintptr }
+type stack struct{ _, high uintptr }
 
 // A Gate lets one goroutine in at a time. It is not reentrant.
 type Gate struct {
@@ -28,13 +28,29 @@ type Gate struct {
 	closed bool
 }
 
-// New returns a gate that the calling goroutine owns.
+// Within [Reserve] a goroutine uses over half of reservedBytes of stack. The size of a stack is a
+// power of two, so all of that many bytes below its top are its own. That lets one load tell the
+// owner: two could see the ends of different stacks while the runtime moves it.
+const reservedBytes = 128 << 10
+
+// Reserve calls work, which may make gates, and must close them.
+//
+//go:noinline
+func Reserve(work func()) {
+	var filler [reservedBytes/2 + 1]byte
+	work()
+	hold(&filler)
+}
+
+//go:noinline
+func hold(filler *[reservedBytes/2 + 1]byte) { filler[0]++ }
+
+// New returns a gate that the calling goroutine owns. Outside of [Reserve] it starts out shared.
 func New() *Gate {
 	g := &Gate{owner: currentStack()}
-	if raceDetector || !g.TryEnter() {
+	if depth := g.depth(); raceDetector || depth <= reservedBytes/2 || depth >= reservedBytes {
 		g.owner, g.shared = new(stack), 1
 	}
-	g.Leave()
 	return g
 }
 
@@ -52,12 +68,13 @@ func (g *Gate) TryEnter() bool {
 }
 
 // OnOwner, followed by Claim, is TryEnter for the hottest path, where it takes fewer instructions.
-func (g *Gate) OnOwner() bool {
+// An owner that is very deep in its stack counts as a stranger.
+func (g *Gate) OnOwner() bool { return g.depth() < reservedBytes }
+
+// depth returns how far the caller's frame lies below the top of the owner's stack.
+func (g *Gate) depth() uintptr {
 	var local byte
-	// low is read twice, so that both ends are those of one stack.
-	here, owner := uintptr(unsafe.Pointer(&local)), g.owner
-	low := atomic.LoadUintptr(&owner.low)
-	return here-low < atomic.LoadUintptr(&owner.high)-low && low == owner.low
+	return atomic.LoadUintptr(&g.owner.high) - uintptr(unsafe.Pointer(&local))
 }
 
 // Claim reports whether the owner is inside. Leave must follow in either case.

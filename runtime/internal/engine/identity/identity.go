@@ -22,12 +22,8 @@ import (
 
 var null = serde.Encoding{Class: writable.NullClass}
 
-// WritesRows reports whether the output's format has columns, so that CSV and JSON are read as rows, not lines.
-func WritesRows(settings formats.Settings) bool {
-	return writesTable(settings) || setting.OutputFormat.Get(settings) == catalog.Avro
-}
-
-func writesTable(settings formats.Settings) bool {
+// WritesTable reports whether the output has only columns, so that CSV and JSON are read as rows, not lines.
+func WritesTable(settings formats.Settings) bool {
 	return slices.Contains([]string{catalog.Parquet, catalog.CSV, catalog.JSON}, setting.OutputFormat.Get(settings))
 }
 
@@ -35,7 +31,7 @@ func writesTable(settings formats.Settings) bool {
 // refuses classes that would have to be printed or sorted, and that the host cannot decode.
 func Configure(c *conf.Configuration, setup protocol.Setup, splits []protocol.Split, onlyLines bool) error {
 	toText := setup.TextOutputs[""]
-	dropKeys, err := setting.IdentityDropsKeys.Or(onlyLines && (toText || writesTable(setup.Settings))).Get(setup.Settings)
+	dropKeys, err := setting.IdentityDropsKeys.Or(onlyLines && (toText || WritesTable(setup.Settings))).Get(setup.Settings)
 	if err != nil {
 		return err
 	}

@@ -111,10 +111,23 @@ func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
 		format = cmp.Or(s.plan.InputFormat, format)
 	}
 	if s.plan.IsIdentity {
-		input.Rows.NeedsRows = identity.WritesRows(opened.Setup.Settings)
+		input.Rows.NeedsRows = identity.WritesTable(opened.Setup.Settings)
 	}
 	in := formats.Input{FS: s.plan.FS, Settings: opened.Setup.Settings, Wants: input.Wants}
 	return survey.Surveyor{Catalog: opened.Catalog, In: in, Query: table.Query{Rows: input.Rows}, Index: index, Format: format, Output: s.plan.Output, IsIntermediate: input.Step > 0}
+}
+
+// warnOfRowsAsLines serves the identity job, which has always copied any text to Avro as lines.
+func (s *step) warnOfRowsAsLines(ctx context.Context, opened *task.Step, files []survey.File) {
+	if s.plan.InputFormat != "" || setting.OutputFormat.Get(opened.Setup.Settings) != catalog.Avro {
+		return
+	}
+	for _, file := range files {
+		if format := opened.Catalog.ResolveText(file.Path, protocol.Rows{NeedsRows: true}); file.Format == catalog.Text && format != catalog.Text {
+			warn.Printf(ctx, "%s is copied as lines; for its columns, give --input-format %s", file.Path, format)
+			return
+		}
+	}
 }
 
 // check surveys the step's own input, and finds every fault that can be found before a task runs.
@@ -145,6 +158,7 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 	}
 	files := slices.Concat(s.files...)
 	if p.IsIdentity {
+		s.warnOfRowsAsLines(ctx, opened, files)
 		onlyLines := !slices.ContainsFunc(files, func(f survey.File) bool { return f.Format != catalog.Text && f.Size > 0 })
 		if err := identity.Configure(s.conf, opened.Setup, survey.Distinct(files), onlyLines); err != nil {
 			return err

@@ -76,7 +76,7 @@ func TestCells(t *testing.T) {
 		{"a,b,c,d\n,\"\",NULL,NULL\n", "a:*string b:*string c:*int d:*string", "", `{"a":null,"b":"","c":null,"d":"NULL"}`},
 		{"a,b\n1, x \n", "b:string", "", `{"b":" x "}`},
 		{"a,b\n,1\n", "a:string b:int", "", `{"a":"","b":1}`},
-		{"a,b\n,1\n", "a:int", "", `fault: line 2: column "a": it has no value: make the field a pointer`},
+		{"a,b\n,1\n", "a:int", "", `fault: line 2: column "a": it has no value: read it into a pointer`},
 		{"a,b\n1,2\n", "a:int c:int", "", `error: /file does not fit the mapper: there is no column for field "c" (it has "a", "b")`},
 		{"1,2\n", "a:int", "", `error: /file does not fit the mapper: its first row names none of the fields (it has "1", "2"); if it has no header, set howdah.columns.by.position=true`},
 		{"1;2,5\n3;4\n", "a:int b:float", "columns.by.position=true", "{\"a\":1,\"b\":2.5}\n{\"a\":3,\"b\":4.0}"},

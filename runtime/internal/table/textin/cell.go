@@ -103,7 +103,7 @@ func (s *Style) Converter(want *column.Type) (*column.Type, Converter) {
 }
 
 // ErrNoValue is the fault of a null, an empty cell or a missing key in a field that needs a value.
-var ErrNoValue = errors.New("it has no value: make the field a pointer, or give it a default")
+var ErrNoValue = errors.New("it has no value: read it into a pointer, or give its field a default")
 
 // IsNull reports whether text is a usual spelling of a missing number or time.
 func IsNull(text []byte) bool {

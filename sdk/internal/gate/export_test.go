@@ -1,0 +1,3 @@
+package gate
+
+const RaceDetector = raceDetector
