@@ -27,7 +27,8 @@ type layout struct {
 	blocks   []hdfsrpc.Block
 	fileSize int64
 	// growing is the last block, if it is still being written. It is not in blocks or fileSize.
-	growing *hdfsrpc.Block
+	growing    *hdfsrpc.Block
+	encryption []byte
 }
 
 func (nn *namenode) layout(ctx context.Context, name string, offset, length int64) (layout, error) {
@@ -38,12 +39,10 @@ func (nn *namenode) layout(ctx context.Context, name string, offset, length int6
 		return layout{}, err
 	case located == nil:
 		return layout{}, fs.ErrNotExist
-	case located.Encryption != nil:
-		return layout{}, errEncrypted
 	case located.Coding != nil:
 		return layout{}, erasureCoded(*located.Coding)
 	}
-	l := layout{fileSize: located.FileSize}
+	l := layout{fileSize: located.FileSize, encryption: located.Encryption}
 	if located.Last != nil && !located.LastComplete {
 		l.growing, l.fileSize = located.Last, located.Last.Offset
 	}
@@ -57,7 +56,7 @@ func (l *layout) includeGrowing(length int64) {
 	l.blocks, l.fileSize = append(l.blocks, *l.growing), l.fileSize+length
 }
 
-// Blocks says which machines store a file. It refuses one that Open would.
+// Blocks says which machines store a file.
 func (f *FileSystem) Blocks(ctx context.Context, file formats.FileInfo) ([]formats.Block, error) {
 	var blocks []formats.Block
 	err := f.do("locate", file.Path, func(nn *namenode, name string) error {

@@ -2,12 +2,59 @@ package hdfs
 
 import (
 	"context"
+	"io"
+	"io/fs"
 
 	"github.com/howdah/howdah/formats"
 )
+
+// Open reads a file from offset to its end. Reads obey ctx, verify checksums, and carry on from
+// another replica when a DataNode fails.
+func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (r io.ReadCloser, err error) {
+	err = f.do("open", path, func(nn *namenode, name string) error {
+		stored, encryption, err := nn.open(ctx, path, name, offset)
+		if err != nil {
+			return err
+		}
+		if encryption != nil {
+			return errEncrypted
+		}
+		r = stored
+		return nil
+	})
+	return r, err
+}
 
 // OpenFile opens a file for reads at any offset. Each is served by a stream that only goes forward,
 // since the library's ReadAt is neither safe for concurrent use nor right after a step back.
 func (f *FileSystem) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
 	return formats.OpenFile(ctx, struct{ formats.FileSystem }{f}, path, size)
+}
+
+// CreateOptions override the site's settings for one file. Zero values do not.
+type CreateOptions struct {
+	// Perm is used as it is, with no umask.
+	Perm        fs.FileMode
+	Replication int
+}
+
+// Create makes a file and any missing parents, and fails if the file exists.
+func (f *FileSystem) Create(ctx context.Context, path string) (io.WriteCloser, error) {
+	return f.CreateWith(ctx, path, CreateOptions{})
+}
+
+// CreateWith is Create with options. Writes and Close obey ctx.
+func (f *FileSystem) CreateWith(ctx context.Context, path string, options CreateOptions) (w io.WriteCloser, err error) {
+	err = f.do("create", path, func(nn *namenode, name string) error {
+		stored, encryption, err := nn.create(ctx, path, name, options)
+		if err != nil {
+			return err
+		}
+		if encryption != nil {
+			return stored.discard(errEncrypted)
+		}
+		w = stored
+		return nil
+	})
+	return w, err
 }

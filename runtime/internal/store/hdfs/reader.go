@@ -27,22 +27,18 @@ const (
 
 var errReplaced = errors.New("the file was replaced or cut short while it was being read")
 
-// Open reads a file from offset to its end. Reads obey ctx, verify checksums, and carry on from
-// another replica when a DataNode fails.
-func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {
-	r := &reader{ctx: ctx, path: path, offset: offset}
-	err := f.do("open", path, func(nn *namenode, name string) error {
-		r.nn, r.name = nn, name
-		return r.locate()
-	})
-	if err != nil {
-		return nil, err
+// open reads the bytes of a file as they are stored, from offset to the end. It also returns the
+// file's FileEncryptionInfoProto, or nil. Errors of later reads name path.
+func (nn *namenode) open(ctx context.Context, path, name string, offset int64) (_ io.ReadCloser, encryption []byte, _ error) {
+	r := &reader{ctx: ctx, nn: nn, path: path, name: name, offset: offset}
+	if err := r.locate(); err != nil {
+		return nil, nil, err
 	}
 	// The library mishandles reads smaller than a checksum chunk.
 	return struct {
 		io.Reader
 		io.Closer
-	}{bufio.NewReaderSize(r, packetBytes), r}, nil
+	}{bufio.NewReaderSize(r, packetBytes), r}, r.encryption, nil
 }
 
 // A reader shows the library one window of blocks at a time, as if it were the whole file, and
@@ -53,6 +49,7 @@ type reader struct {
 	path, name string
 	offset     int64
 
+	encryption    []byte
 	window        []hdfsrpc.Block
 	end, fileSize int64 // Of the window, and of the file.
 
@@ -92,7 +89,7 @@ func (r *reader) locate() error {
 	case end <= r.offset && end < l.fileSize:
 		return fmt.Errorf("the NameNode gave no block for offset %d", r.offset)
 	}
-	r.window, r.end, r.fileSize = l.blocks, end, l.fileSize
+	r.window, r.end, r.fileSize, r.encryption = l.blocks, end, l.fileSize, l.encryption
 	return nil
 }
 

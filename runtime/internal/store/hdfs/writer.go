@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"io"
 	"io/fs"
 	"net"
 	"sync"
@@ -29,36 +28,25 @@ const (
 	maxWriteBytes = 1 << 20
 )
 
-// CreateOptions override the site's settings for one file. Zero values do not.
-type CreateOptions struct {
-	// Perm is used as it is, with no umask.
-	Perm        fs.FileMode
-	Replication int
-}
-
-// Create makes a file and any missing parents, and fails if the file exists.
-func (f *FileSystem) Create(ctx context.Context, path string) (io.WriteCloser, error) {
-	return f.CreateWith(ctx, path, CreateOptions{})
-}
-
-// CreateWith is Create with options. Writes and Close obey ctx. A DataNode that is down when a
-// block begins is left out; one that fails in mid-block fails the file.
-func (f *FileSystem) CreateWith(ctx context.Context, path string, options CreateOptions) (io.WriteCloser, error) {
-	w := &writer{path: path, renewed: time.Now()}
-	err := f.do("create", path, func(nn *namenode, name string) (err error) {
-		if w.session, err = nn.newSession(ctx, w.answer); err != nil {
-			return err
-		}
-		w.name = name
-		if err = w.create(options); err != nil {
-			w.end(err)
-		}
-		return err
-	})
-	if err != nil {
-		return nil, err
+// create makes a file and any missing parents, and stores what is written as it is. It also returns
+// the file's FileEncryptionInfoProto, or nil. Errors of later writes name path.
+func (nn *namenode) create(ctx context.Context, path, name string, options CreateOptions) (_ *writer, encryption []byte, err error) {
+	w := &writer{path: path, name: name, renewed: time.Now()}
+	if w.session, err = nn.newSession(ctx, w.answer); err != nil {
+		return nil, nil, err
 	}
-	return w, nil
+	if err := w.create(options); err != nil {
+		w.end(err)
+		return nil, nil, err
+	}
+	return w, w.encryption, nil
+}
+
+// discard removes a file to which nothing was written, and returns why.
+func (w *writer) discard(why error) error {
+	err := w.nn.delete(w.ctx, w.name, false)
+	w.end(why)
+	return errors.Join(why, err)
 }
 
 type writer struct {
@@ -66,6 +54,7 @@ type writer struct {
 	path, name        string
 	blockSize, offset int64
 	created           []byte // The NameNode's reply to create.
+	encryption        []byte
 	file              *library.FileWriter
 	err               error
 
@@ -90,9 +79,10 @@ func (w *writer) create(options CreateOptions) error {
 	if reply.Value == nil || w.blockSize <= 0 {
 		return errors.New("the NameNode did not describe the new file")
 	}
-	if err := checkPlain(*reply.Value); err != nil {
-		return errors.Join(err, w.nn.delete(w.ctx, w.name, false))
+	if reply.Value.Coding != nil {
+		return w.discard(erasureCoded(*reply.Value.Coding))
 	}
+	w.encryption, reply.Value.Encryption = reply.Value.Encryption, nil // Or the library would encrypt.
 	w.created = pb.Marshal(reply)
 	return w.attach()
 }
