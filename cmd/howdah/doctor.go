@@ -13,22 +13,27 @@ import (
 func newDoctorCommand(g *globals) *cobra.Command {
 	var asJSON bool
 	command := &cobra.Command{
-		Use:   "doctor",
+		Use:   "doctor [PATH]",
 		Short: "Check the cluster and your Kerberos login, and say how to mend each fault",
-		Long: `Check that jobs can run on the cluster, and say how to mend each fault.
+		Long: `Check that jobs can run on the cluster, and say how to mend each fault. With a PATH, check only
+the store that holds it: its mount table, S3 bucket, erasure coding and encryption key.
 
 Under Kerberos the login is the ticket from kinit. To use a keytab, give any command --keytab FILE,
 and --principal NAME if the file holds several.`,
-		Args: cobra.NoArgs,
-		RunE: func(command *cobra.Command, _ []string) error {
+		Args: cobra.MaximumNArgs(1),
+		RunE: func(command *cobra.Command, args []string) error {
 			c, err := g.configuration()
 			if err != nil {
 				return err
 			}
+			checks, where := cluster.Diagnose(command.Context(), c), "the cluster"
+			if len(args) > 0 {
+				checks, where = cluster.DiagnosePath(command.Context(), c, args[0]), args[0]
+			}
 			findings := []cluster.Finding{}
-			for finding := range cluster.Diagnose(command.Context(), c) {
+			for finding := range checks {
 				if findings = append(findings, finding); finding.Verdict == cluster.Fault {
-					err = errors.New("jobs cannot run on the cluster until each fault is mended")
+					err = fmt.Errorf("jobs cannot run on %s until each fault is mended", where)
 				}
 				if !asJSON {
 					fmt.Fprintf(command.OutOrStdout(), "%-9s%-17s%s\n", finding.Verdict, finding.Subject, printable(finding.Detail))

@@ -45,3 +45,15 @@ func Diagnose(ctx context.Context, c *conf.Configuration) iter.Seq[Finding] {
 		}
 	}
 }
+
+// DiagnosePath checks the store that holds a path, with or without a scheme: its mount table, bucket,
+// erasure coding and encryption key, and that it can be read.
+func DiagnosePath(ctx context.Context, c *conf.Configuration, path string) iter.Seq[Finding] {
+	return func(yield func(Finding) bool) {
+		for found := range yarn.DiagnosePath(ctx, c.Settings(), path) {
+			if !yield(Finding{found.Subject, Verdict(found.Verdict), found.Detail}) {
+				return
+			}
+		}
+	}
+}

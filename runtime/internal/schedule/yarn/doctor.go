@@ -89,13 +89,13 @@ func runChecks(ctx context.Context, yield func(Finding) bool, root check) {
 		if err != nil {
 			finding.Detail, finding.Verdict = err.Error(), Fault
 		}
-		if errors.As(err, new(doubt)) {
+		if errors.As(err, new(doubt)) || errors.As(err, new(store.Doubt)) {
 			finding.Verdict = Warning
 		}
 		if finding.Verdict != Fault {
 			pending = slices.Concat(next.then, pending)
 		}
-		if ctx.Err() != nil || !yield(finding) {
+		if ctx.Err() != nil || finding.Detail != "" && !yield(finding) {
 			return
 		}
 	}
