@@ -14,8 +14,8 @@ import (
 )
 
 // A Job is a whole MapReduce job that writes keys K and values V. [Serve] runs it, and [Then]
-// makes it a step of a longer one. In a chain, what any step registers or uses holds for all, but
-// only the last step can write to named outputs and folders.
+// makes it a step of a longer one. What any step registers or uses holds for all. A Job that
+// feeds several steps runs once; a changed copy of it is another step.
 type Job[K, V any] struct{ step *step }
 
 // A step is a [Job] without its types.

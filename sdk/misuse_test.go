@@ -28,6 +28,7 @@ func TestMisuseExplainsItself(t *testing.T) {
 	}
 	words, limit, extra := sdk.Map(tokenize), sdk.NewParam("limit", 3, "a limit"), sdk.NewOutput[string, int64]("extra")
 	plain, toExtra := sdk.Collect(words), calling(func(task *sdk.Task[string, int64]) { extra.Emit(task, "a", 1) })
+	toFolder := calling(func(task *sdk.Task[string, int64]) { task.EmitTo("x", "a", 1) }).Reducers(0)
 	backwards := func(_ *sdk.Task[string, int64], _ string, first, second *sdk.Values[int64]) error {
 		second.Next()
 		first.Next()
@@ -51,7 +52,7 @@ func TestMisuseExplainsItself(t *testing.T) {
 		`"limit" must be unique`:                      try(plain.Uses(limit, sdk.NewParam("limit", "", ""))),
 		`not declared its output "extra"`:             try(toExtra),
 		`"a/b" must be unique, hold only letters`:     try(plain.Uses(sdk.NewOutput[string, string]("a/b"))),
-		"only the last step of a chain":               try(sdk.Collect(sdk.Then(toExtra.Uses(extra), pass))),
+		"only the last step can write its main":       try(sdk.Collect(sdk.Then(toFolder, pass))),
 		"this mapper's output goes to reducers":       try(calling(func(task *sdk.Task[string, int64]) { task.EmitTo("x", "a", 1) })),
 		"pass it with --file PATH#table":              try(calling(func(task *sdk.Task[string, int64]) { task.SideFile("table") })),
 		"set them on the Union":                       try(sdk.Collect(sdk.Union(words.Merge(add), words))),

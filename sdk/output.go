@@ -11,9 +11,9 @@ import (
 )
 
 // An Output is a further output of a job, with types of its own, that mappers and reducers alike
-// can write to. Its files are called NAME-m-00000 or NAME-r-00000, are made on first use, and are
-// committed with the task. If the main output is Parquet, CSV or JSON, they lie in _outputs/NAME, where
-// that table's readers do not look. Declare it with [Job.Uses].
+// can write to, in any step. Its files are called NAME-m-00000 or NAME-r-00000, or before the last step
+// NAME-step1-m-00000. They are made on first use, and appear with the main output. If that is Parquet,
+// CSV or JSON, they lie in _outputs/NAME, where its readers do not look. Declare it with [Job.Uses].
 type Output[K, V any] struct{ name, format string }
 
 // NewOutput returns a named output, in the format of the job's main output. The name holds only

@@ -31,7 +31,7 @@ const (
 	Killed    = State(eval.Killed)
 )
 
-// Progress describes the step that is running.
+// Progress describes a step that is running. Several may be.
 type Progress struct {
 	// ID is the step's job ID. Step counts from 1.
 	ID          string
@@ -52,21 +52,28 @@ type Result struct {
 	State State
 	// Counters are summed over the steps.
 	Counters Counters
-	Steps    []StepResult
+	// Steps holds those that have ended, in the job's order.
+	Steps []StepResult
 }
 
-// A StepResult describes one MapReduce job of a chain.
+// A StepResult describes one step, which is one MapReduce job.
 type StepResult struct {
 	ID       string
 	Counters Counters
 	// ReduceRecords holds how many records each reducer was given, where that is known.
 	ReduceRecords []int64
+	// Reused says that the ID and the counts are those of an earlier run: see [Spec.Resume].
+	Reused bool
+	// SuggestedReducers is 0, unless the step spent most of its time in its one reducer, and
+	// [Spec.AutoReducers] would have given it so many.
+	SuggestedReducers int
 }
 
 // A Job is one run of a [Spec]. State and ID may be called from any goroutine.
 type Job struct {
 	spec       Spec
 	env        *plan.Environment
+	plan       *plan.Plan
 	evaluation *eval.Evaluation
 }
 
@@ -118,7 +125,10 @@ func (j *Job) result() (Result, error) {
 	result := Result{ID: r.ID, State: State(r.State), Counters: Counters{}}
 	for _, stage := range r.Stages {
 		counters.Set(result.Counters).AddAll(stage.Counters)
-		result.Steps = append(result.Steps, StepResult{ID: stage.ID, Counters: Counters(stage.Counters), ReduceRecords: stage.ReduceRecords})
+		result.Steps = append(result.Steps, StepResult{
+			ID: stage.ID, Counters: Counters(stage.Counters), ReduceRecords: stage.ReduceRecords,
+			Reused: stage.Reused, SuggestedReducers: j.plan.SuggestedReducers(stage.Index),
+		})
 	}
 	return result, r.Err
 }

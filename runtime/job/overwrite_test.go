@@ -29,7 +29,7 @@ func TestAJobCanReadTheOutputThatADeadRunWasReplacing(t *testing.T) {
 		spec.Program, spec.Inputs, spec.IfOutputExists = job.Identity(), []string{spec.Output}, job.Overwrite
 		fill(spec.Output, "old\n")
 		dying := faultfs.New(storage.Local{}, faultfs.Crash, step)
-		if destination, err := scheme.Prepare(t.Context(), dying, nil, spec.Output, commit.Overwrite); err == nil {
+		if destination, err := scheme.Prepare(t.Context(), nil, commit.Target{FS: dying, Path: spec.Output, Mode: commit.Overwrite}); err == nil {
 			fill(destination.Dir(), "new\n")
 			_ = destination.Publish(t.Context())
 			_ = destination.Discard(t.Context())

@@ -17,30 +17,36 @@ import (
 	"github.com/howdah/howdah/runtime/storage"
 )
 
-// prepare hands the spec to the planner, and picks the executor.
-func (j *Job) prepare(ctx context.Context) (graph eval.Graph, err error) {
-	s, env := j.spec, j.env
+// prepare hands the spec to the planner.
+func (j *Job) prepare(ctx context.Context) (_ eval.Graph, err error) {
+	if j.plan, err = j.spec.plan(ctx, j.env); err != nil {
+		return eval.Graph{}, err
+	}
+	return j.plan.Prepare(ctx)
+}
+
+// plan opens the environment, and picks the executor.
+func (s Spec) plan(ctx context.Context, env *plan.Environment) (*plan.Plan, error) {
 	framework, err := setting.Framework.Get(env.Settings)
 	if err != nil {
-		return graph, err
+		return nil, err
 	}
 	if err := s.checkValues(); err != nil {
-		return graph, err
+		return nil, err
 	}
 	output, err := env.Qualify(s.Output)
 	if err != nil {
-		return graph, err
+		return nil, err
 	}
 	if err := s.open(ctx, env); err != nil {
-		return graph, err
+		return nil, err
 	}
 	p := &plan.Plan{Environment: env, Request: s.request(output[0], Runner(framework))}
-	graph = eval.Graph{Output: p, Executor: local.Executor{FS: env.FS, Source: env.Source, Log: env.Log}}
+	p.Executor = &local.Executor{FS: env.FS, Source: env.Source, Log: env.Log}
 	if Runner(framework) == YARN {
-		graph.Executor = yarn.Executor{FS: env.FS, Binary: s.Program.forNodes}
+		p.Executor = yarn.Executor{FS: env.FS, Binary: s.Program.forNodes}
 	}
-	graph.Stages, err = p.Prepare(ctx)
-	return graph, err
+	return p, nil
 }
 
 var commitModes = map[IfExists]commit.Mode{Refuse: commit.Create, Overwrite: commit.Overwrite, ReplaceFolders: commit.ReplaceFolders}
@@ -56,6 +62,7 @@ func (s Spec) request(output string, runner Runner) plan.Request {
 		},
 		Name: s.Program.name(), IsIdentity: s.Program.kind == identityProgram, InProcess: s.Program.kind == inProcessProgram,
 		Paths: s.paths, InputFormat: s.InputFormat, Sample: s.Sample, Files: s.Files, Archives: s.Archives, Reducers: s.Reducers,
+		AutoReducers: s.AutoReducers, Resume: s.Resume,
 		Output: output, Mode: commitModes[s.IfOutputExists], OutputFormat: s.OutputFormat, Compress: s.Compress, ProfileDir: s.ProfileDir,
 	}
 }

@@ -35,7 +35,9 @@ type Spec struct {
 
 	// Reducers may be nil, to leave their number to the job and the configuration.
 	Reducers *int
-	Params   map[string]string
+	// AutoReducers, in the place of Reducers, sizes each step's from its input and the cores or the cluster.
+	AutoReducers bool
+	Params       map[string]string
 	// Settings beat both the configuration and the job's own.
 	Settings map[string]string
 	// Files and Archives are side files, each as PATH or PATH#NAME. One without a scheme is local.
@@ -48,6 +50,9 @@ type Spec struct {
 	Sample int64
 	// ProfileDir, if set, is the local folder for each task's CPU and heap profiles.
 	ProfileDir string
+	// Resume reuses the steps that a failed run with this Output finished, where all that they were
+	// made from is unchanged. A program in this process always starts afresh.
+	Resume bool
 	// Detach says that nobody will wait for the job. Submit then refuses a job that needs it.
 	Detach bool
 
@@ -97,6 +102,8 @@ func (s Spec) checkValues() error {
 		return plan.WrongUsage("the job needs an output folder; give it with -o DIR")
 	case s.Sample < 0:
 		return plan.WrongUsage("--sample needs a number of records above 0")
+	case s.Reducers != nil && s.AutoReducers:
+		return plan.WrongUsage("the spec has both Reducers and AutoReducers")
 	case s.Reducers != nil && (*s.Reducers < 0 || *s.Reducers > setting.MaxReducers):
 		return plan.WrongUsage("-r %d: want from 0 to %d reducers", *s.Reducers, setting.MaxReducers)
 	}

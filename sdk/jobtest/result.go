@@ -148,7 +148,7 @@ func (o *outcome) codecs(file outputFile, key, value reflect.Type) (keys, values
 	return keys, values, errors.Join(keyErr, valueErr)
 }
 
-var partName = regexp.MustCompile(`^(.*)-[mr]-(\d+)(-\d+)?$`)
+var partName = regexp.MustCompile(`^(.*?)(?:-step\d+)?-[mr]-(\d+)(-\d+)?$`)
 
 func (o *outcome) read(dir string) error {
 	err := fs.WalkDir(os.DirFS(dir), ".", func(name string, entry fs.DirEntry, err error) error {

@@ -63,7 +63,7 @@ type Step struct {
 	TotalOrder    bool
 	// Settings are the step's own, which beat the site's and yield to the command line's.
 	Settings map[string]string
-	// Outputs are the named outputs.
+	// Outputs are the named outputs. The last step lists them for all.
 	Outputs []Output
 	// Warnings are for the job's author.
 	Warnings []string
@@ -92,7 +92,9 @@ type Output struct{ Name, Format string }
 type Setup struct {
 	Job string
 	// Step counts from 0.
-	Step       int
+	Step int
+	// IsLastStep lets the step write to named outputs and folders. Release 1's host set it for the
+	// last alone. Later ones always do, and themselves refuse what an earlier step may not write.
 	IsLastStep bool
 	Settings   formats.Settings
 	Reducers   int

@@ -123,7 +123,7 @@ func (s *Sink[K, V]) open(file protocol.Sink) *target[K, V] {
 	}
 	r := s.run
 	if !r.Request.Setup.IsLastStep && (file.Output != "" || file.Folder != "") {
-		r.Break(errors.New("only the last step of a chain can write to named outputs or folders"))
+		r.Break(errors.New("this howdah lets only the last step of a job write to named outputs or folders; use a newer one"))
 	}
 	to := &target[K, V]{number: r.sinks, appendKey: s.key.Append, appendValue: s.value.Append}
 	if r.Request.IsMap {

@@ -14,12 +14,17 @@ import (
 type Memory struct {
 	region []byte
 	taken  atomic.Int64
+	// shared counts what this and other memories hold, which together is no more than the region's size.
+	shared *atomic.Int64
 }
 
 // NewMemory reserves size bytes, which cost nothing until they are written.
-func NewMemory(size int) (*Memory, error) {
+func NewMemory(size int) (*Memory, error) { return NewSharedMemory(size, new(atomic.Int64)) }
+
+// NewSharedMemory is like [NewMemory], but what the others with that count hold is taken off its size.
+func NewSharedMemory(size int, shared *atomic.Int64) (*Memory, error) {
 	if size == 0 {
-		return &Memory{}, nil
+		return &Memory{shared: shared}, nil
 	}
 	region, err := unix.Mmap(-1, 0, size, unix.PROT_READ|unix.PROT_WRITE, unix.MAP_PRIVATE|unix.MAP_ANON|unix.MAP_NORESERVE)
 	if err != nil {
@@ -27,18 +32,19 @@ func NewMemory(size int) (*Memory, error) {
 	}
 	// A small job should not pay for clearing a whole huge page.
 	hugepage.Advise(region[min(size, hugepage.Size):])
-	return &Memory{region: region}, nil
+	return &Memory{region: region, shared: shared}, nil
 }
 
 // Create returns a writer for records of that many bytes in all, or nil if there is no room for them.
 func (m *Memory) Create(recordBytes, segments int) *Writer {
 	size := int64(recordBytes + segments*len(endMarker))
 	for {
-		start := m.taken.Load()
-		if start+size > int64(len(m.region)) {
+		held := m.shared.Load()
+		if held+size > int64(len(m.region)) {
 			return nil
 		}
-		if m.taken.CompareAndSwap(start, start+size) {
+		if m.shared.CompareAndSwap(held, held+size) {
+			start := m.taken.Add(size) - size
 			return &Writer{buffer: m.region[start : start : start+size]}
 		}
 	}
@@ -49,6 +55,7 @@ func (m *Memory) Close() {
 	if m.region != nil {
 		_ = unix.Munmap(m.region) // It fails only for memory that is not mapped.
 		m.region = nil
+		m.shared.Add(-m.taken.Load())
 	}
 }
 

@@ -7,12 +7,10 @@ import (
 	"fmt"
 	"io"
 	"os"
-	"path"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
-	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
 	"github.com/howdah/howdah/runtime/internal/table/tableout"
 	"github.com/howdah/howdah/runtime/storage"
@@ -66,13 +64,9 @@ func (o *outputs) add(sink protocol.Sink) (err error) {
 	if sink.Folder, err = protocol.CleanFolder(sink.Folder); err != nil {
 		return Permanent(err)
 	}
-	base, task := sink.Output, o.host.ID.Task
-	if base == "" {
-		base = o.host.options.BaseName
-	}
-	name := fmt.Sprintf("%s/%s-%s-%05d", sink.Folder, base, task.Letter(), task.Number)
-	if sink.Output != "" && o.host.step.Writers[""].IsTable() {
-		name = path.Join("/", tableout.NamedOutputsDir, sink.Output, name)
+	name, err := o.host.step.fileName(sink, o.host.options.BaseName, o.host.ID.Task)
+	if err != nil {
+		return Permanent(err)
 	}
 	// A file has one pair of encodings, so records with another go to a file beside it.
 	o.names[name]++
@@ -97,9 +91,7 @@ func (o *outputs) open(f *outputFile) (err error) {
 		table.Folder, table.Budget = f.Folder, &o.budget
 		format = table
 	}
-	f.writer, err = format.Create(f.file, formats.Output{
-		Settings: h.Settings, Key: f.Key, Value: f.Value, Factory: catalog.Factory(h.Settings),
-	})
+	f.writer, err = format.Create(f.file, h.step.Describe(f.Sink))
 	f.bulk, _ = f.writer.(bulkWriter)
 	return o.describe(f, err)
 }

@@ -61,6 +61,11 @@ type Step struct {
 	Catalog catalog.Catalog
 	// Writers holds the format of each output, by name.
 	Writers map[string]catalog.Output
+	isLast  bool
+	// final are the settings of the job's last step, under which every step writes its named outputs.
+	final formats.Settings
+	// endsInTable says that the last step's main output is a table.
+	endsInTable bool
 }
 
 // OpenStep finds the step that [setting.PluginJob] and [setting.Step] name.
@@ -77,10 +82,10 @@ func OpenStep(plugin *boundary.Plugin, settings formats.Settings) (*Step, error)
 	}
 	job := jobs[index]
 	s := &Step{Step: job.Steps[number], Plugin: plugin, Catalog: catalog.Of(plugin, job), Setup: protocol.Setup{
-		Job: job.Name, Step: int(number), IsLastStep: int(number) == len(job.Steps)-1,
+		Job: job.Name, Step: int(number), IsLastStep: true,
 		Settings: settings, Reducers: int(reducers), TextOutputs: map[string]bool{},
 	}}
-	if s.Writers, err = s.Catalog.Outputs(s.Step, settings); err != nil {
+	if err := s.findWriters(job); err != nil {
 		return nil, err
 	}
 	for name, output := range s.Writers {

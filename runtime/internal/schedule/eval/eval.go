@@ -10,23 +10,24 @@ import (
 	"fmt"
 	"slices"
 	"sync"
-	"time"
 )
-
-// killTimeout bounds the wait for a stage that has been told to stop.
-const killTimeout = 2 * time.Minute
 
 // A Graph is a job that is ready to run. It has at least one stage.
 type Graph struct {
 	Executor Executor
 	Stages   []Stage
 	Output   Output
+	// AtOnce is the most stages that run together. 0 is as 1.
+	AtOnce int
 }
 
-// A Stage is one MapReduce job of a graph. However many stages read it, it runs once.
+// A Stage is one MapReduce job of a graph. However many stages read it, it runs once. The methods of
+// a graph's stages are called one at a time.
 type Stage interface {
 	// Needs lists the stages, by index, that must succeed before this one starts.
 	Needs() []int
+	// Reused returns the stage's status if an earlier run has finished it, so that it need not run.
+	Reused() (_ Status, ok bool)
 	// Plan makes the stage's tasks. It is called once, when what the stage needs is there.
 	Plan(ctx context.Context, executor Executor) (Submission, error)
 	// Finish checks and tidies what a job that succeeded has left. An error fails the graph.
@@ -55,9 +56,16 @@ type Result struct {
 	State State
 	// ID is that of the stage that was submitted last.
 	ID string
-	// Stages holds the last status of each that has ended, in that order.
-	Stages []Status
+	// Stages holds those that have ended, in the graph's order.
+	Stages []Ended
 	Err    error
+}
+
+// Ended is the last status of a stage.
+type Ended struct {
+	Status
+	Index  int
+	Reused bool
 }
 
 // An Evaluation is one run of a graph. Only Result may be called while another method runs.
@@ -65,16 +73,11 @@ type Evaluation struct {
 	graph Graph
 	// states holds each stage's. One stays Running unless it is known to have stopped.
 	states []State
-	active *submitted
+	// unwatched are the stages that have been submitted, and that nothing waits for yet.
+	unwatched []*submitted
 
 	mutex  sync.Mutex
 	result Result
-}
-
-// submitted is a stage in the executor's hands.
-type submitted struct {
-	Execution
-	index, maps, reduces int
 }
 
 // New returns an evaluation in the state [Define].
@@ -93,12 +96,25 @@ func (e *Evaluation) update(change func(*Result)) {
 	change(&e.result)
 }
 
+func (e *Evaluation) noteEnd(ended Ended) {
+	e.states[ended.Index] = ended.State
+	e.update(func(r *Result) {
+		r.Stages = append(slices.Clone(r.Stages), ended)
+		slices.SortFunc(r.Stages, func(a, b Ended) int { return a.Index - b.Index })
+	})
+}
+
 // Start has prepare make the graph, and submits its first stage. ctx bounds only that. If prepare
 // fails, any Output that it returns is discarded. Start may be called once.
 func (e *Evaluation) Start(ctx context.Context, prepare func(context.Context) (Graph, error)) (err error) {
 	if e.graph, err = prepare(ctx); err == nil {
 		e.states = slices.Repeat([]State{Define}, len(e.graph.Stages))
-		err = e.submitNext(ctx)
+		for index, stage := range e.graph.Stages {
+			if status, ok := stage.Reused(); ok {
+				e.noteEnd(Ended{Status: status, Index: index, Reused: true})
+			}
+		}
+		err = e.submitReady(ctx, 1)
 	}
 	if err != nil {
 		e.end(ctx, err)
@@ -106,36 +122,92 @@ func (e *Evaluation) Start(ctx context.Context, prepare func(context.Context) (G
 	return e.Result().Err
 }
 
-// Wait takes a running evaluation to its end, one stage at a time, and kills it if ctx ends first.
+// Wait takes a running evaluation to its end, and kills it if ctx ends first. It calls progress on
+// its own goroutine.
 func (e *Evaluation) Wait(ctx context.Context, progress func(Progress)) {
 	if e.Result().State == Running {
 		e.end(ctx, e.run(ctx, progress))
 	}
 }
 
-func (e *Evaluation) run(ctx context.Context, progress func(Progress)) error {
+// run returns once no stage is running. The first failure stops the others.
+func (e *Evaluation) run(ctx context.Context, progress func(Progress)) (err error) {
+	watching, stopAll := context.WithCancelCause(ctx)
+	defer stopAll(nil)
+	reports, endings, watched := make(chan Progress), make(chan ending), 0
 	for {
-		if err := e.await(ctx, e.active, progress); err != nil {
-			return err
+		if err == nil {
+			err = e.submitReady(ctx, max(1, e.graph.AtOnce))
 		}
-		if !slices.Contains(e.states, Define) {
-			return e.graph.Output.Publish(context.WithoutCancel(ctx))
+		if err != nil {
+			stopAll(errAnotherFailed)
 		}
-		if err := e.submitNext(ctx); err != nil {
-			return err
+		for _, s := range e.unwatched {
+			watched++
+			progress(s.progress(Status{}))
+			go func() { endings <- s.await(watching, reports) }()
+		}
+		if e.unwatched = nil; watched == 0 {
+			break
+		}
+		ended := nextEnding(endings, reports, progress)
+		watched--
+		// A further error matters only if it tells of a job that was left running.
+		if endErr := e.finish(ctx, ended, progress); err == nil {
+			err = endErr
+		} else if ended.status.State == Running {
+			err = errors.Join(err, endErr)
+		}
+	}
+	if err != nil {
+		return err
+	}
+	return e.graph.Output.Publish(context.WithoutCancel(ctx))
+}
+
+var errAnotherFailed = errors.New("another step failed")
+
+func nextEnding(endings <-chan ending, reports <-chan Progress, progress func(Progress)) ending {
+	for {
+		select {
+		case report := <-reports:
+			progress(report)
+		case ended := <-endings:
+			return ended
 		}
 	}
 }
 
-// submitNext starts the first stage that has all it needs.
-func (e *Evaluation) submitNext(ctx context.Context) error {
+func (e *Evaluation) finish(ctx context.Context, ended ending, progress func(Progress)) error {
+	e.noteEnd(Ended{Status: ended.status, Index: ended.index})
+	if ended.err != nil {
+		return ended.err
+	}
+	progress(ended.progress(ended.status))
+	return e.graph.Stages[ended.index].Finish(context.WithoutCancel(ctx), ended.status)
+}
+
+// submitReady starts stages that have all they need, in order, until so many are running.
+func (e *Evaluation) submitReady(ctx context.Context, atOnce int) error {
 	unfinished := func(index int) bool { return e.states[index] != Succeeded }
-	for index, stage := range e.graph.Stages {
-		if e.states[index] == Define && !slices.ContainsFunc(stage.Needs(), unfinished) {
-			return e.submit(ctx, index)
+	running := 0
+	for _, state := range e.states {
+		if state == Running {
+			running++
 		}
 	}
-	return errors.New("no step of the job can start, as each needs the output of another")
+	for index, stage := range e.graph.Stages {
+		if running < atOnce && e.states[index] == Define && !slices.ContainsFunc(stage.Needs(), unfinished) {
+			if err := e.submit(ctx, index); err != nil {
+				return err
+			}
+			running++
+		}
+	}
+	if running == 0 && slices.Contains(e.states, Define) {
+		return errors.New("no step of the job can start, as each needs the output of another")
+	}
+	return nil
 }
 
 func (e *Evaluation) submit(ctx context.Context, index int) error {
@@ -147,47 +219,12 @@ func (e *Evaluation) submit(ctx context.Context, index int) error {
 	if err != nil {
 		return err
 	}
-	e.states[index], e.active = Running, &submitted{execution, index, len(submission.Maps), submission.Reduces}
+	e.states[index] = Running
+	e.unwatched = append(e.unwatched, &submitted{
+		Execution: execution, index: index, stages: len(e.states), maps: len(submission.Maps), reduces: submission.Reduces,
+	})
 	e.update(func(r *Result) { r.State, r.ID = Running, execution.ID() })
 	return nil
-}
-
-// await returns once the stage has stopped, which it is made to if ctx ends or it is lost sight of.
-func (e *Evaluation) await(ctx context.Context, s *submitted, progress func(Progress)) error {
-	report := func(status Status) {
-		progress(Progress{
-			ID: s.ID(), Step: s.index + 1, Steps: len(e.states), Maps: s.maps, Reduces: s.reduces,
-			Map: status.MapProgress, Reduce: status.ReduceProgress, TrackingURL: status.TrackingURL,
-		})
-	}
-	report(Status{})
-	status, err := s.Wait(ctx, report)
-	if err != nil {
-		status, err = stop(ctx, s, err)
-	} else {
-		err = status.Err()
-	}
-	status.ID, e.states[s.index] = s.ID(), status.State
-	e.update(func(r *Result) { r.Stages = append(r.Stages, status) })
-	if err != nil {
-		return err
-	}
-	report(status)
-	return e.graph.Stages[s.index].Finish(context.WithoutCancel(ctx), status)
-}
-
-// stop kills a job for the given cause, which it returns unless the job succeeded first.
-func stop(ctx context.Context, job Execution, cause error) (Status, error) {
-	ctx, cancel := context.WithTimeout(context.WithoutCancel(ctx), killTimeout)
-	defer cancel()
-	status, err := job.Kill(ctx)
-	if err != nil {
-		return Status{State: Running}, fmt.Errorf("%v; %s may still be running, as it could not be killed: %v", cause, job.ID(), err) //nolint:errorlint // It is neither.
-	}
-	if status.State == Succeeded {
-		return job.Wait(ctx, func(Status) {}) // for its counters
-	}
-	return Status{State: Killed}, cause
 }
 
 // end cleans up after any error, and gives the evaluation its last state.

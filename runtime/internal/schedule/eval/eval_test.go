@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"slices"
 	"strings"
 	"testing"
 
@@ -51,6 +52,10 @@ func (s *script) Publish(ctx context.Context) error          { return s.call(ctx
 func (s *script) Discard(ctx context.Context) error          { return s.call(ctx, "discard") }
 func (*script) Sizing(formats.Settings) (eval.Sizing, error) { return eval.Sizing{}, nil }
 
+func (*script) Capacity(context.Context, formats.Settings) (eval.Capacity, error) {
+	return eval.Capacity{}, nil
+}
+
 func (s *script) Submit(ctx context.Context, job eval.Submission) (eval.Execution, error) {
 	execution := &stage{script: s, index: job.Reduces}
 	return execution, execution.do(ctx, "submit")
@@ -69,6 +74,8 @@ func (s *stage) do(ctx context.Context, verb string) error {
 
 func (s *stage) ID() string   { return fmt.Sprint("job", s.index) }
 func (s *stage) Needs() []int { return s.needs[s.index] }
+
+func (*stage) Reused() (eval.Status, bool) { return eval.Status{}, false }
 
 func (s *stage) Plan(ctx context.Context, _ eval.Executor) (eval.Submission, error) {
 	return eval.Submission{Maps: make([]jobsplit.Map, 3), Reduces: s.index}, s.do(ctx, "plan")
@@ -166,11 +173,8 @@ func TestAStageRunsOnceAndAfterThoseItNeeds(t *testing.T) {
 		"backwards": {[][]int{{1, 2}, {2}, nil}, eval.Succeeded, "job2 job1 job0"},
 		"cycle":     {[][]int{nil, {2}, {1}}, eval.Failed, "job0"},
 	} {
-		result := (&script{needs: c.needs}).run(t, func(eval.Progress) {})
 		var order []string
-		for _, ended := range result.Stages {
-			order = append(order, ended.ID)
-		}
+		result := (&script{needs: c.needs}).run(t, func(p eval.Progress) { order = slices.Compact(append(order, p.ID)) })
 		if result.State != c.state || strings.Join(order, " ") != c.order || !strings.HasSuffix(c.order, result.ID) {
 			t.Errorf("%s: got %+v, want %s after %s", name, result, c.state, c.order)
 		}

@@ -17,6 +17,8 @@ import (
 type Executor interface {
 	// Sizing says what size of task suits this place, under a stage's settings.
 	Sizing(settings formats.Settings) (Sizing, error)
+	// Capacity says how much this place can run at once, under a stage's settings. It may ask a server.
+	Capacity(ctx context.Context, settings formats.Settings) (Capacity, error)
 	// Submit starts a job. ctx bounds only the submission. After an error nothing of it is left.
 	Submit(ctx context.Context, job Submission) (Execution, error)
 }
@@ -27,6 +29,14 @@ type Sizing struct {
 	Workers int
 	// CombinedBlocks is how many blocks a map with a combiner may read.
 	CombinedBlocks int64
+}
+
+// Capacity is what the choice of reducers, and of stages to run together, needs to know of an executor.
+type Capacity struct {
+	// Jobs and Reduces are how many of each can run at once, and at least 1.
+	Jobs, Reduces int
+	// ReduceBytes is how much input is worth the start of another reduce.
+	ReduceBytes int64
 }
 
 // A Submission is a job that has been checked and split.
@@ -81,6 +91,8 @@ type Status struct {
 	// reduce's REDUCE_INPUT_RECORDS, by partition.
 	Counters      counters.Set
 	ReduceRecords []int64
+	// MapTime is how long the evaluator waited for the maps, and ReduceTime how long after them.
+	MapTime, ReduceTime time.Duration
 }
 
 // ErrKilled matches the error of a job that was told to stop, here or by somebody else.

@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"os"
 	"sync"
-	"sync/atomic"
 	"time"
 
 	"golang.org/x/sync/errgroup"
@@ -25,7 +24,7 @@ import (
 
 // A job plays the part of Hadoop's application master.
 type job struct {
-	Executor
+	*Executor
 	id                        ids.Job
 	settings                  formats.Settings
 	committer                 commit.Committer
@@ -47,14 +46,10 @@ type job struct {
 func (j *job) run(ctx context.Context) {
 	defer close(j.done)
 	defer j.stop(nil)
-	workers := make([]*task.Worker, max(j.mapWorkers, j.reduceWorkers))
-	for i := range workers {
-		workers[i] = task.NewWorker(j.Source, j.Log)
-	}
-	j.runTasks(ctx, workers[:j.mapWorkers], j.maps, true)
-	j.runTasks(ctx, workers[:j.reduceWorkers], j.reduces, false)
+	j.runTasks(ctx, j.mapWorkers, j.maps, true)
+	j.runTasks(ctx, j.reduceWorkers, j.reduces, false)
 	var closing sync.WaitGroup
-	for _, worker := range workers {
+	for _, worker := range j.workers.leave(j) {
 		closing.Go(worker.Close)
 	}
 	closing.Go(j.removeSpills)
@@ -88,29 +83,27 @@ func (j *job) removeSpills() {
 }
 
 // runTasks returns when all the tasks have ended. The first that fails stops the job.
-func (j *job) runTasks(ctx context.Context, workers []*task.Worker, attempts []*attempt, isMap bool) {
-	var (
-		taken   atomic.Int64
-		working sync.WaitGroup
-	)
-	for _, worker := range workers {
+func (j *job) runTasks(ctx context.Context, atOnce int, attempts []*attempt, isMap bool) {
+	var working sync.WaitGroup
+	defer working.Wait()
+	j.workers.want(j, atOnce)
+	defer j.workers.want(j, 0)
+	for number := range attempts {
+		worker := j.workers.take(ctx, j)
+		if worker == nil {
+			return
+		}
+		a := &attempt{job: j, id: ids.Attempt{Task: ids.Task{Job: j.id, IsMap: isMap, Number: number}}}
+		j.mutex.Lock()
+		attempts[number] = a
+		j.mutex.Unlock()
 		working.Go(func() {
-			for ctx.Err() == nil {
-				number := int(taken.Add(1)) - 1
-				if number >= len(attempts) {
-					return
-				}
-				a := &attempt{job: j, id: ids.Attempt{Task: ids.Task{Job: j.id, IsMap: isMap, Number: number}}}
-				j.mutex.Lock()
-				attempts[number] = a
-				j.mutex.Unlock()
-				if err := a.run(ctx, worker); err != nil {
-					j.stop(fmt.Errorf("%s: %w", a.id.Task, err))
-				}
+			defer j.workers.giveBack(j, worker)
+			if err := a.run(ctx, worker); err != nil {
+				j.stop(fmt.Errorf("%s: %w", a.id.Task, err))
 			}
 		})
 	}
-	working.Wait()
 }
 
 func (j *job) ID() string { return j.id.String() }

@@ -11,6 +11,7 @@ import (
 	"os"
 	"path/filepath"
 	"runtime"
+	"sync/atomic"
 
 	"github.com/KimMachineGun/automemlimit/memlimit"
 
@@ -35,19 +36,30 @@ func defaultMemoryMB() int64 {
 	return int64(min(896, limit>>20/4))
 }
 
-// An Executor runs jobs here. Like Hadoop's local runner, it gives each task one attempt.
+// An Executor runs jobs here. Like Hadoop's local runner, it gives each task one attempt. The jobs
+// that it runs together share the workers and the memory that one would have.
 type Executor struct {
 	FS     storage.FileSystem
 	Source boundary.Source
 	// Log takes what the job prints. It must be safe for concurrent use.
 	Log io.Writer
+
+	workers pool
+	// spilled counts the bytes of map output that all jobs hold in memory.
+	spilled atomic.Int64
 }
 
 // Sizing implements [eval.Executor]. The more a map reads, the more it combines, and here tasks are
 // neither retried nor moved to their data.
-func (Executor) Sizing(settings formats.Settings) (eval.Sizing, error) {
+func (*Executor) Sizing(settings formats.Settings) (eval.Sizing, error) {
 	maps, _, err := workers(settings)
 	return eval.Sizing{Workers: maps, CombinedBlocks: 4}, err
+}
+
+// Capacity implements [eval.Executor].
+func (*Executor) Capacity(_ context.Context, settings formats.Settings) (eval.Capacity, error) {
+	maps, reduces, err := workers(settings)
+	return eval.Capacity{Jobs: max(maps, reduces), Reduces: reduces, ReduceBytes: 16 << 20}, err
 }
 
 // workers returns how many maps, and how many reduces, run at once.
@@ -59,7 +71,7 @@ func workers(settings formats.Settings) (maps, reduces int, err error) {
 }
 
 // Submit implements [eval.Executor].
-func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.Execution, error) {
+func (e *Executor) Submit(ctx context.Context, submission eval.Submission) (eval.Execution, error) {
 	j := &job{Executor: e, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
 	submission.Conf.Set(setting.JobID.Key, j.id.String())
 	j.settings = submission.Conf.Settings()
@@ -80,7 +92,7 @@ func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.
 		return nil, fmt.Errorf("making the job's working folder; set %s to put it elsewhere: %w", setting.LocalDir, err)
 	}
 	if err = j.stage(ctx, submission); err == nil {
-		if j.memory, err = ifile.NewMemory(int(memoryMB) << 20); err != nil {
+		if j.memory, err = ifile.NewSharedMemory(int(memoryMB)<<20, &e.spilled); err != nil {
 			err = fmt.Errorf("reserving %d MiB for map output; lower %s: %w", memoryMB, setting.LocalMemoryMB, err)
 		}
 	}
@@ -88,6 +100,7 @@ func (e Executor) Submit(ctx context.Context, submission eval.Submission) (eval.
 		return nil, errors.Join(err, j.committer.AbortJob(ctx), j.dir.Remove())
 	}
 	ctx, j.stop = context.WithCancelCause(context.WithoutCancel(ctx))
+	e.workers.join(j)
 	go j.run(ctx)
 	return j, nil
 }

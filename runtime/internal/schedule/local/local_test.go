@@ -51,7 +51,7 @@ func run(t *testing.T, fs storage.FileSystem, mapLine mapper, reducers int) (str
 	} {
 		c.Set(key, value)
 	}
-	r := local.Executor{FS: fs, Source: boundary.Source(sdk.InProcess(sdk.Map(mapLine))), Log: io.Discard}
+	r := &local.Executor{FS: fs, Source: boundary.Source(sdk.InProcess(sdk.Map(mapLine))), Log: io.Discard}
 	running, err := r.Submit(t.Context(), eval.Submission{Conf: c, Maps: maps, Reduces: reducers})
 	if err == nil {
 		var status eval.Status

@@ -32,8 +32,6 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 	if err := s.dropEmptyParts(ctx); err != nil {
 		warn.Printf(ctx, "cannot delete the empty part files beside the output's folders: %v", err)
 	}
-	s.plan.skipped += status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
-	s.plan.hasRead = s.plan.hasRead || status.Counters[protocol.TaskCounterGroup]["MAP_INPUT_RECORDS"] > 0
 	if status.Counters[task.DamagedGroup][task.DamagedCounter] > 0 {
 		if err := s.warnOfDamage(ctx); err != nil {
 			warn.Printf(ctx, "damaged files were skipped, and their names cannot be read: %v", err)
@@ -42,7 +40,15 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 	if err := s.gatherProfiles(ctx); err != nil {
 		warn.Printf(ctx, "cannot gather the profiles: %v", err)
 	}
-	return s.keepBadRecords(ctx)
+	s.judgeReducer(ctx, status)
+	if s.isLast {
+		s.count(status)
+		return nil
+	}
+	// The record stands even if the limit is passed, for a run that resumes with a higher one.
+	err := errors.Join(s.saveRecord(ctx, status), s.checkSkipped(status))
+	s.count(status)
+	return err
 }
 
 // checkParts makes sure that a step which has succeeded left a part file for each task, and
@@ -137,21 +143,23 @@ func (s *step) gatherProfiles(ctx context.Context) error {
 	return errors.Join(err, p.FS.RemoveAll(ctx, dir))
 }
 
-// keepBadRecords moves those of a step whose output will not last to the last step's.
-func (s *step) keepBadRecords(ctx context.Context) error {
-	p := s.plan
-	if s.isLast {
-		p.earlyBadRecords = ""
-		return nil
+// count adds the step's records to the plan's.
+func (s *step) count(status eval.Status) {
+	s.plan.skipped += skippedBy(status)
+	s.plan.hasRead = s.plan.hasRead || status.Counters[protocol.TaskCounterGroup]["MAP_INPUT_RECORDS"] > 0
+}
+
+func skippedBy(status eval.Status) int64 {
+	return status.Counters[protocol.TaskCounterGroup]["MAP_SKIPPED_RECORDS"]
+}
+
+// checkSkipped holds steps that ran together, and so could not count each other's bad records, to the one limit.
+func (s *step) checkSkipped(status eval.Status) error {
+	limit, err := setting.MaxBadRecords.Get(s.conf.Settings())
+	if total := s.plan.skipped + skippedBy(status); err == nil && skippedBy(status) > 0 && total > limit {
+		return fmt.Errorf("the steps have skipped %d records, more than the %d bad records that --skip-bad-records allows", total, limit)
 	}
-	kept := storage.Join(p.destination.Dir(), commit.BadRecordsDir)
-	return p.eachFile(ctx, storage.Join(s.output(), commit.BadRecordsDir), func(path string) error {
-		p.earlyBadRecords = kept
-		if err := p.FS.MkdirAll(ctx, kept); err != nil {
-			return err
-		}
-		return p.FS.Rename(ctx, path, storage.Join(kept, storage.Base(path)))
-	})
+	return err
 }
 
 func (p *Plan) eachFile(ctx context.Context, dir string, visit func(path string) error) error {

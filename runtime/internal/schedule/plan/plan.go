@@ -43,6 +43,7 @@ type Request struct {
 
 	InputFormat, OutputFormat, Compress string
 	Reducers                            *int
+	AutoReducers, Resume                bool
 	Files, Archives                     []string
 	Sample                              int64
 	ProfileDir                          string
@@ -53,6 +54,8 @@ type Plan struct {
 	*Environment
 	Request
 
+	Executor eval.Executor
+
 	steps       []*step
 	sideFiles   []sidefile.File
 	destination commit.Destination
@@ -60,37 +63,51 @@ type Plan struct {
 	skipped int64
 	// hasRead says that one of them had a record of input.
 	hasRead bool
-	// earlyBadRecords is the folder of those that reached the output before the last step succeeded.
-	earlyBadRecords string
+	// earlier holds the output of the steps before the last. It is nil if there are none.
+	earlier *commit.Steps
 }
 
 // Prepare finds every fault that can be found before a task runs, and claims the output without
 // harming it. After an error, call Discard.
-func (p *Plan) Prepare(ctx context.Context) (stages []eval.Stage, err error) {
+func (p *Plan) Prepare(ctx context.Context) (graph eval.Graph, err error) {
+	graph = eval.Graph{Executor: p.Executor, Output: p}
 	// The job may read the output that it replaces, so first undo a swap that a dead run left
 	// half done. A new output is claimed last, as it could lie within an input.
 	order := []func(context.Context) error{p.claim, p.check}
 	if p.Mode == commit.Create {
 		slices.Reverse(order)
 	}
-	for _, do := range order {
+	for _, do := range append(order, p.openEarlier) {
 		if err := do(ctx); err != nil {
-			return nil, err
+			return graph, err
 		}
 	}
 	for _, s := range p.steps {
-		stages = append(stages, s)
+		graph.Stages = append(graph.Stages, s)
 	}
-	return stages, nil
+	if p.ProfileDir != "" {
+		if err := os.MkdirAll(p.ProfileDir, 0o777); err != nil {
+			return graph, err
+		}
+	}
+	graph.AtOnce, err = p.stepsAtOnce(ctx)
+	return graph, err
+}
+
+// target is staged for a job of several steps, so that all their outputs appear together.
+func (p *Plan) target() commit.Target {
+	return commit.Target{FS: p.FS, Path: p.Output, Mode: p.Mode, Staged: len(p.steps) > 1 || p.Mode != commit.Create}
 }
 
 func (p *Plan) claim(ctx context.Context) (err error) {
 	if err := scratch.Sweep(scratch.Root(p.Settings)); err != nil {
 		warn.Printf(ctx, "cannot remove what an earlier run left: %v", err)
 	}
-	p.destination, err = scheme.Prepare(ctx, p.FS, p.Settings, p.Output, p.Mode)
+	p.destination, err = scheme.Prepare(ctx, p.Settings, p.target())
 	return err
 }
+
+func (p *Plan) last() *step { return p.steps[len(p.steps)-1] }
 
 func (p *Plan) check(ctx context.Context) (err error) {
 	if p.sideFiles, err = p.findSideFiles(ctx); err != nil {
@@ -102,10 +119,7 @@ func (p *Plan) check(ctx context.Context) (err error) {
 	for _, warning := range security.Warnings(p.Settings) {
 		warn.Printf(ctx, "%s", warning)
 	}
-	if p.ProfileDir == "" {
-		return nil
-	}
-	return os.MkdirAll(p.ProfileDir, 0o777)
+	return nil
 }
 
 func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
@@ -143,6 +157,9 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 func (p *Plan) Publish(ctx context.Context) error {
 	losesData := !p.hasRead && p.Mode != commit.Create && p.hasGoodOutput(ctx)
 	err := p.destination.Publish(ctx)
+	if err == nil && p.earlier != nil {
+		p.earlier.Close(ctx, false)
+	}
 	if err == nil && losesData {
 		warn.Printf(ctx, "the input had no records, and its result has replaced an earlier job's in %s", p.Output)
 	}
@@ -159,14 +176,12 @@ func (p *Plan) hasGoodOutput(ctx context.Context) bool {
 }
 
 // Discard implements [eval.Output].
-func (p *Plan) Discard(ctx context.Context) (err error) {
+func (p *Plan) Discard(ctx context.Context) error {
 	if p.destination == nil {
 		return nil
 	}
-	if p.earlyBadRecords != "" {
-		err = p.FS.RemoveAll(ctx, p.earlyBadRecords)
-	}
-	return errors.Join(err, p.destination.Discard(ctx))
+	defer p.shelveEarlier(ctx)
+	return p.destination.Discard(ctx)
 }
 
 // ErrUsage matches the errors of [WrongUsage].

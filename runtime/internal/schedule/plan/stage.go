@@ -29,14 +29,20 @@ func (s *step) output() string {
 	if s.isLast {
 		return s.plan.destination.Dir()
 	}
-	return s.plan.destination.StepDir(s.number + 1)
+	return s.dir
 }
 
 // Plan implements [eval.Stage].
 func (s *step) Plan(ctx context.Context, executor eval.Executor) (eval.Submission, error) {
 	err := s.surveyEarlierSteps(ctx)
+	if err == nil {
+		err = s.chooseReducers(ctx)
+	}
 	if err == nil && s.TotalOrder && s.reducers > 1 {
 		err = s.findSplitPoints(ctx)
+	}
+	if err == nil {
+		err = s.placeOutput(ctx)
 	}
 	if err != nil {
 		return eval.Submission{}, err
@@ -57,7 +63,7 @@ func (s *step) surveyEarlierSteps(ctx context.Context) error {
 		opened, err := task.OpenStep(plugin, s.conf.Settings())
 		for i, input := range s.Inputs {
 			if err == nil && input.Step > 0 {
-				s.files[i], err = s.surveyor(opened, i).Survey(ctx, s.plan.steps[input.Step-1].output())
+				s.files[i], err = s.plan.steps[input.Step-1].surveyOutput(ctx, s.surveyor(opened, i))
 			}
 		}
 		return err

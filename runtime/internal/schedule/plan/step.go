@@ -39,11 +39,23 @@ type step struct {
 	emptyPart *bytes.Buffer
 	// files holds each input's files. Those that an earlier step writes are added once it has run.
 	files [][]survey.File
+
+	// dir is the folder of a step before the last, once it is planned or reused.
+	dir string
+	// origin is what such a step is made from, and record what it left, once it has finished.
+	origin origin
+	record *record
+	reused bool
+	// wantsReducers is what -r auto would choose, if the step's one reducer was its slow part.
+	wantsReducers int
 }
 
 // configure adds the settings that the job cannot do without.
 func (s *step) configure(ctx context.Context, job protocol.Job) error {
 	p, c := s.plan, s.conf
+	if !s.isLast {
+		s.makeIntermediate(job.Steps[len(job.Steps)-1])
+	}
 	for _, declared := range job.Params {
 		if _, err := param.Value(declared, c.Settings()); err != nil {
 			return WrongUsage("%w", err)
@@ -56,10 +68,12 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 	s.reducers = int(reducers)
 	switch {
 	case s.FixesReducers:
-		if p.Reducers != nil && *p.Reducers != s.Reducers && len(job.Steps) == 1 {
+		if (p.AutoReducers || p.Reducers != nil && *p.Reducers != s.Reducers) && len(job.Steps) == 1 {
 			warn.Printf(ctx, "the job fixes its number of reducers at %d, so -r has no effect", s.Reducers)
 		}
 		s.reducers = s.Reducers
+	case p.AutoReducers:
+		s.reducers = 1 // Until the size of its input is known.
 	case !s.isLast:
 		s.reducers = max(1, s.reducers)
 	}
@@ -76,12 +90,6 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 		name = fmt.Sprintf("%s (step %d of %d)", name, s.number+1, len(job.Steps))
 	}
 	c.SetLiteral(setting.JobName.Key, name)
-	if !s.isLast {
-		c.Set(setting.OutputFormat.Key, catalog.SequenceFile)
-		c.Set(setting.LazyOutput.Key, "false") // So that checkParts can tell if a part is lost.
-		c.Unset(setting.OutputBaseName.Key)
-		Compress(c, "snappy")
-	}
 	if p.InProcess {
 		// User code is promised one goroutine at a time in each process.
 		c.Set(setting.LocalMaps.Key, "1")
@@ -89,6 +97,21 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 	}
 	_, err = task.ReadOptions(c.Settings())
 	return err
+}
+
+// makeIntermediate sets the step's main output up for other steps, and its named ones as the last step has them.
+func (s *step) makeIntermediate(last protocol.Step) {
+	c := s.conf
+	c.Set(setting.OutputFormat.Key, catalog.SequenceFile)
+	c.Set(setting.LazyOutput.Key, "false") // So that checkParts can tell if a part is lost.
+	c.Unset(setting.OutputBaseName.Key)
+	Compress(c, "snappy")
+	if len(last.Outputs) == 0 {
+		return
+	}
+	for key, value := range task.FinalSettings(c.Settings(), s.plan.Configure(last).Settings()) {
+		c.SetLiteral(key, value)
+	}
 }
 
 // Compress sets the output's codec, by its name or "none".
@@ -171,14 +194,12 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 	}
 	for _, sink := range checked.Outputs {
 		s.hasParts = s.hasParts || sink.Output == ""
-		settings, trial := opened.Setup.Settings, io.Discard
+		trial := io.Discard
 		if sink.Output == "" && opened.Writers[""].IsTable() {
 			s.emptyPart = new(bytes.Buffer)
 			trial = s.emptyPart
 		}
-		writer, err := opened.Writers[sink.Output].Create(trial, formats.Output{
-			Settings: settings, Key: sink.Key, Value: sink.Value, Factory: catalog.Factory(settings),
-		})
+		writer, err := opened.Writers[sink.Output].Create(trial, opened.Describe(sink))
 		if err == nil {
 			err = writer.Close()
 		}

@@ -22,11 +22,11 @@ func TestOnlyLocalMapsThatCombineTakeSeveralBlocks(t *testing.T) {
 		combiner, maxSize string
 		reducers, want    int
 	}{
-		"combining":           {local.Executor{}, "add", "", 1, 2},
-		"no combiner":         {local.Executor{}, "", "", 1, blocks},
-		"no reducers":         {local.Executor{}, "add", "", 0, blocks},
+		"combining":           {&local.Executor{}, "add", "", 1, 2},
+		"no combiner":         {&local.Executor{}, "", "", 1, blocks},
+		"no reducers":         {&local.Executor{}, "add", "", 0, blocks},
 		"on YARN":             {yarn.Executor{}, "add", "", 1, blocks},
-		"a stated split size": {local.Executor{}, "add", "1048576", 1, blocks},
+		"a stated split size": {&local.Executor{}, "add", "1048576", 1, blocks},
 	} {
 		s := step{Step: protocol.Step{Inputs: []protocol.Input{{Combiner: c.combiner}}}, conf: conf.New(), reducers: c.reducers, files: [][]survey.File{{file}}}
 		s.conf.Set("howdah.pack.min.tasks", "2")

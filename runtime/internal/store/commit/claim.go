@@ -14,7 +14,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store"
 )
 
-// Names in OUTPUT/_temporary, beside the Committer's numbered folders.
+// Names in OUTPUT/_temporary, beside the Committer's numbered folders. Only release 1 kept steps there.
 const (
 	claimFile = "_claim"
 	stepsDir  = "steps"

@@ -26,6 +26,9 @@ type Protocol interface {
 	// half done there. If it exists and the mode is Create, the error matches fs.ErrExist.
 	Prepare(ctx context.Context, target Target) (Destination, error)
 	Committer(job Job) Committer
+	// StepsDir names the hidden folder of the target's [StepsArea], and changes nothing. It is the
+	// same for every run, and no other method touches it.
+	StepsDir(ctx context.Context, target Target) (string, error)
 }
 
 // A Mode says what becomes of an existing output. In none of them is a file deleted that no job
@@ -47,20 +50,22 @@ type Target struct {
 	FS   store.FileSystem
 	Path string
 	Mode Mode
+	// Staged keeps the output hidden until Publish, even under [Create].
+	Staged bool
 	// Homes is the folder of the users' homes, none of which may be replaced. It may be empty.
 	Homes string
 }
 
 // A Destination is one run's hold on an output. Its methods are not for concurrent use.
 //
-// Under [Create] nothing here needs to outlive the submission: a caller that leaves the job running
-// calls neither Publish nor Discard.
+// Under [Create], unless it is staged, nothing here needs to outlive the submission: a caller that
+// leaves the job running calls neither Publish nor Discard.
 type Destination interface {
 	// Dir is the Output of the last step's [Job].
 	Dir() string
-	// StepDir is a hidden place, not yet made, for the output of a chain's step n. It lasts until
-	// the last step has committed.
-	StepDir(n int) string
+	// Include adds files of earlier steps to a staged output. It maps their names there to their
+	// paths, where they stay until Publish. It is called at most once, before the last step starts.
+	Include(ctx context.Context, files map[string]string) error
 	// Publish makes what the job committed in Dir the output, and deletes all else that the run
 	// made. After an error the output is as it was, or the next Prepare will make it so.
 	Publish(ctx context.Context) error

@@ -6,15 +6,14 @@ import (
 	"fmt"
 	"os"
 	"path/filepath"
-	"strconv"
 	"syscall"
 
 	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 // A destination is the [Destination] of [ByRename]. Under [Create] the job writes in the output
-// itself, and in the other modes in a hidden sibling. Several such runs may aim at one output, and
-// their swaps take turns.
+// itself, and if staged or in the other modes in a hidden sibling. Several such runs may aim at one
+// output, and their swaps take turns.
 type destination struct {
 	Target
 	// Exactly one of claim and run is set.
@@ -44,6 +43,12 @@ func (d *destination) prepare(ctx context.Context) (err error) {
 	}
 	if d.Mode == Create {
 		if err := recoverIfNeeded(ctx, d.FS, d.Path); err != nil {
+			return err
+		}
+		if d.Staged {
+			if err = d.checkNew(ctx); err == nil {
+				d.run, err = startRun(ctx, d.FS, d.Path)
+			}
 			return err
 		}
 		d.claim, err = claimNew(ctx, d.FS, d.Path)
@@ -100,20 +105,13 @@ func (d *destination) Dir() string {
 	return d.run.path("output")
 }
 
-func (d *destination) StepDir(n int) string {
-	if d.claim != nil {
-		return store.Join(d.Path, TemporaryDir, stepsDir, strconv.Itoa(n))
-	}
-	return d.run.path(stepsDir, strconv.Itoa(n))
-}
-
 func (d *destination) Publish(ctx context.Context) error {
 	if d.ended {
 		return fmt.Errorf("output %s was already published or discarded", d.Path)
 	}
 	d.ended = true
 	if d.claim != nil {
-		unlock(d.claim.lock) // The job's commit deleted the claim and the steps with _temporary.
+		unlock(d.claim.lock) // The job's commit deleted the claim with _temporary.
 		return nil
 	}
 	err := d.run.publish(ctx, d.Dir(), d.Mode)

@@ -65,7 +65,6 @@ func TestPublish(t *testing.T) {
 				dir := prefix + t.TempDir()
 				c.before.write(t, dir+"/o #%ü")
 				d := prepare(t, dir+"/o #%ü", c.mode)
-				tree{"part": "intermediate"}.write(t, d.StepDir(1))
 				must(t, runJob(t.Context(), renamer{FS: remote{}, Output: d.Dir()}, c.written))
 				must(t, d.Publish(t.Context()))
 				must(t, d.Discard(t.Context()))
@@ -82,7 +81,6 @@ func TestDiscardLeavesNoTrace(t *testing.T) {
 		dir := t.TempDir()
 		before.write(t, dir)
 		d := prepare(t, dir+"/out", mode)
-		tree{"part-r-00000": "step"}.write(t, d.StepDir(0))
 		tree{"_temporary/1/task_1/part-r-00000": "new"}.write(t, d.Dir())
 		must(t, d.Discard(t.Context()))
 		wantTree(t, dir, before)
@@ -208,7 +206,7 @@ func TestDiscardSparesTheNextClaim(t *testing.T) {
 func TestCreateInheritsFromARunThatDiedBeforeItsJob(t *testing.T) {
 	output := t.TempDir() + "/out"
 	first := prepare(t, output, Create)
-	tree{"part-r-00000": ""}.write(t, first.StepDir(0))
+	tree{"part-r-00000": ""}.write(t, output+"/_temporary/steps/0")
 	first.die()
 	second := prepare(t, output, Create)
 	wantTree(t, output, tree{"_temporary/_claim": second.claim.token})

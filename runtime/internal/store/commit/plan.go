@@ -70,6 +70,8 @@ func planSwap(ctx context.Context, fsys store.FileSystem, written, output string
 		return p.plan, nil
 	case err != nil:
 		return nil, err
+	case mode == Create:
+		return nil, errExists
 	case mode == Overwrite:
 		p.retire(".")
 		p.install(".")

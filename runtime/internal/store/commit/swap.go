@@ -39,6 +39,9 @@ func (r *run) journal(names ...string) string {
 
 // publish swaps the folder committed into the output.
 func (r *run) publish(ctx context.Context, committed string, mode Mode) error {
+	if err := r.gatherIncluded(ctx, committed); err != nil {
+		return err
+	}
 	if err := r.lock(ctx, committed); err != nil {
 		return err
 	}

@@ -61,18 +61,27 @@ func Named(name string) (Scheme, error) {
 	return s, nil
 }
 
-// Prepare takes hold of an output, a qualified path, in the way of its store.
-func Prepare(ctx context.Context, files store.FileSystem, settings formats.Settings, output string, mode commit.Mode) (commit.Destination, error) {
-	s, err := Named(store.SchemeOf(output))
+// Prepare takes hold of an output in the way of its store. It fills in the target's Homes.
+func Prepare(ctx context.Context, settings formats.Settings, target commit.Target) (commit.Destination, error) {
+	s, err := Named(store.SchemeOf(target.Path))
 	if err != nil {
 		return nil, err
 	}
-	target := commit.Target{FS: files, Path: output, Mode: mode}
 	if s.homes != nil {
-		root, _ := store.SplitRoot(output)
+		root, _ := store.SplitRoot(target.Path)
 		target.Homes = store.Join(root+"/", s.homes(settings))
 	}
 	return s.Commit.Prepare(ctx, target)
+}
+
+// StepsArea returns the place for the earlier steps of the jobs that write the target.
+func StepsArea(ctx context.Context, target commit.Target) (area commit.StepsArea, err error) {
+	s, err := Named(store.SchemeOf(target.Path))
+	if err == nil {
+		area.FS = target.FS
+		area.Path, err = s.Commit.StepsDir(ctx, target)
+	}
+	return area, err
 }
 
 // Committer returns that of the store which holds the job's output.

@@ -31,14 +31,14 @@ func TestOverwriteOnHDFS(t *testing.T) {
 	files, homes := must(storage.New(settings)), cluster.URL+"/made-up/homes"
 	t.Cleanup(func() { must(0, files.Close()) })
 	for _, output := range []string{homes, homes + "/bob", cluster.URL + "/made-up"} {
-		if _, err := scheme.Prepare(ctx, files, settings, output, commit.Overwrite); err == nil || !strings.Contains(err.Error(), "home folder") {
+		if _, err := scheme.Prepare(ctx, settings, commit.Target{FS: files, Path: output, Mode: commit.Overwrite}); err == nil || !strings.Contains(err.Error(), "home folder") {
 			t.Errorf("%s: got %v", output, err)
 		}
 	}
 
 	must(0, must(files.Create(ctx, homes+"/ann/out/notes")).Close())
 	for range 2 {
-		destination := must(scheme.Prepare(ctx, files, settings, homes+"/ann/out", commit.Overwrite))
+		destination := must(scheme.Prepare(ctx, settings, commit.Target{FS: files, Path: homes + "/ann/out", Mode: commit.Overwrite}))
 		committer := must(scheme.Committer(commit.Job{FS: files, Output: destination.Dir()}))
 		must(0, committer.SetupJob(ctx))
 		attempt := committer.Attempt(ids.Attempt{})
@@ -55,7 +55,7 @@ func TestAnUnknownSchemeIsNotTakenForLocal(t *testing.T) {
 	const path = "s3a://bucket/out"
 	files := must(storage.New(nil))
 	t.Cleanup(func() { must(0, files.Close()) })
-	_, prepareErr := scheme.Prepare(t.Context(), files, nil, path, commit.Create)
+	_, prepareErr := scheme.Prepare(t.Context(), nil, commit.Target{FS: files, Path: path})
 	for _, err := range []error{prepareErr, files.MkdirAll(t.Context(), path)} {
 		if err == nil || !strings.Contains(err.Error(), "the s3a file system is not supported") {
 			t.Errorf("got %v", err)
