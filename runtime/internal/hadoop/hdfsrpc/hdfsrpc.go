@@ -31,6 +31,7 @@ type Defaults struct {
 	BlockSize        int64  `pb:"1"`
 	Replication      int64  `pb:"4"`
 	EncryptsTransfer bool   `pb:"6"`
+	KeyProvider      string `pb:"9,optional"`
 	Rest             []byte `pb:"rest"`
 }
 
@@ -45,20 +46,21 @@ const (
 
 // A Status describes a file or folder. It has a Name only in the listing of its parent.
 type Status struct {
-	Type         int        `pb:"1"`
-	Name         string     `pb:"2"`
-	Size         int64      `pb:"3"`
-	Permission   Permission `pb:"4"`
-	Owner        string     `pb:"5"`
-	Group        string     `pb:"6"`
-	ModMillis    int64      `pb:"7"`
-	AccessMillis int64      `pb:"8"`
-	Replication  int        `pb:"10,optional"`
-	BlockSize    int64      `pb:"11,optional"`
-	Encryption   []byte     `pb:"15,optional"`
-	Coding       *Coding    `pb:"17"`
-	Flags        uint32     `pb:"18,optional"`
-	Rest         []byte     `pb:"rest"`
+	Type          int        `pb:"1"`
+	Name          string     `pb:"2"`
+	Size          int64      `pb:"3"`
+	Permission    Permission `pb:"4"`
+	Owner         string     `pb:"5"`
+	Group         string     `pb:"6"`
+	ModMillis     int64      `pb:"7"`
+	AccessMillis  int64      `pb:"8"`
+	Replication   int        `pb:"10,optional"`
+	BlockSize     int64      `pb:"11,optional"`
+	Encryption    []byte     `pb:"15,optional"`
+	StoragePolicy int        `pb:"16,optional"`
+	Coding        *Coding    `pb:"17"`
+	Flags         uint32     `pb:"18,optional"`
+	Rest          []byte     `pb:"rest"`
 }
 
 // A Coding is an erasure coding policy. Those built into Hadoop have no Name.

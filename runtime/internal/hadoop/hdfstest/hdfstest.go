@@ -31,6 +31,7 @@ type inode struct {
 	hdfsrpc.Status
 	blocks []*block
 	open   bool
+	folder Folder
 }
 
 type block struct {

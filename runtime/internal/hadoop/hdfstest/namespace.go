@@ -26,14 +26,22 @@ func newInode(kind int, owner string, mode uint32) *inode {
 	return &inode{Status: hdfsrpc.Status{Type: kind, Owner: owner, Group: "supergroup", Permission: pb.Wrap(mode), ModMillis: time.Now().UnixMilli()}}
 }
 
-// add puts a new file or folder in its parent, which is made if it is missing.
-func (c *Cluster) add(name string, node *inode) error {
+// add puts a new file or folder in its parent. If that is to be made, then as in HDFS the parents of
+// a folder get its permissions, and those of a file the nearest folder's.
+func (c *Cluster) add(name string, node *inode, parents bool) error {
 	if c.inodes[name] != nil {
 		return exists(name)
 	}
 	dir := path.Dir(name)
 	if c.inodes[dir] == nil {
-		if err := c.add(dir, newInode(hdfsrpc.TypeFolder, node.Owner, 0o755)); err != nil {
+		if !parents {
+			return notFound(dir)
+		}
+		model := node
+		for above := dir; model == nil || model.Type != hdfsrpc.TypeFolder && above != "/"; model = c.inodes[above] {
+			above = path.Dir(above)
+		}
+		if err := c.add(dir, newInode(hdfsrpc.TypeFolder, node.Owner, model.Permission.Value&0o777|0o300), true); err != nil {
 			return err
 		}
 	}
@@ -41,7 +49,8 @@ func (c *Cluster) add(name string, node *inode) error {
 	if parent.Type != hdfsrpc.TypeFolder {
 		return ipctest.Throw("org.apache.hadoop.fs.ParentNotDirectoryException", "%s (is not a directory)", dir)
 	}
-	node.Encryption, node.Coding, parent.ModMillis, c.inodes[name] = parent.Encryption, parent.Coding, node.ModMillis, node
+	c.inherit(node, dir)
+	parent.ModMillis, c.inodes[name] = node.ModMillis, node
 	return nil
 }
 
@@ -56,12 +65,12 @@ func (c *Cluster) serveNamespace() {
 		if node := c.inodes[r.Path]; node != nil && node.Type == hdfsrpc.TypeFolder {
 			return pb.Wrap(true), nil
 		}
-		return pb.Wrap(true), c.add(r.Path, newInode(hdfsrpc.TypeFolder, call.User, r.Masked.Value))
+		return pb.Wrap(true), c.add(r.Path, newInode(hdfsrpc.TypeFolder, call.User, r.Masked.Value), r.Parents)
 	})
 	ipctest.Handle(c.NameNode, hdfsrpc.Create, func(call ipctest.Call, r hdfsrpc.CreateRequest) (pb.Only[*hdfsrpc.Status], error) {
 		file := newInode(hdfsrpc.TypeFile, call.User, r.Masked.Value)
 		file.Replication, file.BlockSize, file.open = int(r.Replication), r.BlockSize, true
-		return pb.Wrap(&file.Status), c.add(r.Path, file)
+		return pb.Wrap(&file.Status), c.add(r.Path, file, r.Parents)
 	})
 	ipctest.Handle(c.NameNode, hdfsrpc.SetPermission, func(_ ipctest.Call, r hdfsrpc.ChmodRequest) (pb.Empty, error) {
 		if c.inodes[r.Path] == nil {
@@ -73,6 +82,7 @@ func (c *Cluster) serveNamespace() {
 	ipctest.Handle(c.NameNode, hdfsrpc.GetListing, c.list)
 	ipctest.Handle(c.NameNode, hdfsrpc.Rename, func(_ ipctest.Call, r hdfsrpc.RenameRequest) (pb.Empty, error) { return pb.Empty{}, c.rename(r) })
 	ipctest.Handle(c.NameNode, hdfsrpc.Delete, c.delete)
+	c.serveFolders()
 }
 
 func (c *Cluster) list(_ ipctest.Call, r hdfsrpc.ListRequest) (reply pb.Only[*hdfsrpc.Listing], _ error) {
@@ -104,6 +114,8 @@ func (c *Cluster) rename(r hdfsrpc.RenameRequest) error {
 		return notFound(path.Dir(r.To))
 	case cmp.Or(to, from).Type != from.Type:
 		return errors.New("source and destination must both be directories")
+	case c.zoneOf(path.Dir(r.From)) != c.zoneOf(path.Dir(r.To)):
+		return errors.New(r.From + " can't be moved from or into an encryption zone")
 	case to != nil && !r.Replace:
 		return exists(r.To)
 	case len(c.below(r.To)) > 0:

@@ -74,6 +74,9 @@ func (c *Cluster) openStaging(ctx context.Context) (*stagingArea, error) {
 }
 
 func (s *stagingArea) secure(ctx context.Context) error {
+	if err := s.hdfs.MkdirAllShared(ctx, storage.Dir(storage.Dir(s.path))); err != nil {
+		return err
+	}
 	area, err := s.makeDir(ctx, s.path)
 	switch {
 	case err != nil:

@@ -137,7 +137,6 @@ func TestStandbyAndSafeMode(t *testing.T) {
 
 func TestFoldersThatWeWouldMiswrite(t *testing.T) {
 	for reason, change := range map[string]func(*hdfsrpc.Status){
-		"encryption zone": func(s *hdfsrpc.Status) { s.Encryption = []byte{} },
 		"policy number 1": func(s *hdfsrpc.Status) { s.Coding = &hdfsrpc.Coding{ID: 1} },
 	} {
 		t.Run(reason, func(t *testing.T) {

@@ -46,7 +46,12 @@ func (f *FileSystem) Create(ctx context.Context, path string) (io.WriteCloser, e
 // CreateWith is Create with options. Writes and Close obey ctx.
 func (f *FileSystem) CreateWith(ctx context.Context, path string, options CreateOptions) (w io.WriteCloser, err error) {
 	err = f.do("create", path, func(nn *namenode, name string) error {
-		stored, encryption, err := nn.create(ctx, path, name, options)
+		var stored *writer
+		var encryption []byte
+		err := nn.withParents(ctx, name, func() (err error) {
+			stored, encryption, err = nn.create(ctx, path, name, options)
+			return err
+		})
 		if err != nil {
 			return err
 		}

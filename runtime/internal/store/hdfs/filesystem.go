@@ -150,21 +150,6 @@ func (f *FileSystem) List(ctx context.Context, dir string) ([]formats.FileInfo, 
 	return children, nil
 }
 
-// MkdirAll makes a folder and any missing parents, under the site's umask.
-func (f *FileSystem) MkdirAll(ctx context.Context, path string) error {
-	return f.MkdirAllPerm(ctx, path, 0)
-}
-
-// MkdirAllPerm is MkdirAll with exact permissions, unless they are 0. Missing parents do not get
-// them but those of their own parent, and a folder that exists keeps its own.
-func (f *FileSystem) MkdirAllPerm(ctx context.Context, path string, perm fs.FileMode) error {
-	return f.do("mkdir", path, func(nn *namenode, name string) error {
-		masked, unmasked := nn.site.permissions(perm, 0o777)
-		_, err := hdfsrpc.Mkdirs.Call(ctx, nn, hdfsrpc.MkdirsRequest{Path: name, Masked: masked, Parents: true, Unmasked: unmasked})
-		return err
-	})
-}
-
 // Chmod sets the permissions of a file or folder.
 func (f *FileSystem) Chmod(ctx context.Context, path string, perm fs.FileMode) error {
 	return f.do("chmod", path, func(nn *namenode, name string) error {

@@ -69,7 +69,7 @@ func (w *writer) create(options CreateOptions) error {
 	w.blockSize = cmp.Or(site.blockSize, w.defaults.BlockSize)
 	masked, unmasked := site.permissions(options.Perm, 0o666)
 	reply, err := hdfsrpc.Create.Call(w.ctx, w.nn, hdfsrpc.CreateRequest{
-		Path: w.name, Masked: masked, Unmasked: unmasked, Client: w.client.Name(), Flags: createFlag, Parents: true,
+		Path: w.name, Masked: masked, Unmasked: unmasked, Client: w.client.Name(), Flags: createFlag,
 		Replication: cmp.Or(int64(options.Replication), site.replication, w.defaults.Replication),
 		BlockSize:   w.blockSize, CryptoVersions: []int{encryptionZonesVersion},
 	})
