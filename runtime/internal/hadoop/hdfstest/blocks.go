@@ -28,7 +28,7 @@ func (c *Cluster) serveBlocks() {
 			PacketBytes   int `pb:"3"`
 			BufferBytes   int `pb:"5"`
 		}{chunkBytes, packetBytes, 4096}
-		return pb.Wrap(hdfsrpc.Defaults{BlockSize: 128 << 20, Replication: int64(len(c.DataNodes)), Rest: pb.Marshal(required)}), nil
+		return pb.Wrap(hdfsrpc.Defaults{KeyProvider: c.KeyProvider, BlockSize: 128 << 20, Replication: int64(len(c.DataNodes)), Rest: pb.Marshal(required)}), nil
 	})
 	ipctest.Handle(c.NameNode, hdfsrpc.AddBlock, c.addBlock)
 	ipctest.Handle(c.NameNode, hdfsrpc.GetBlockLocations, c.locate)

@@ -21,6 +21,8 @@ type Cluster struct {
 	URL       string
 	NameNode  *ipctest.Service
 	DataNodes []*DataNode
+	// KeyProvider is the KMS that the NameNode names. Set it before the first call.
+	KeyProvider string
 
 	mu     sync.Mutex
 	inodes map[string]*inode // By absolute name.

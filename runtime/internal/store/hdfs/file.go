@@ -2,10 +2,23 @@ package hdfs
 
 import (
 	"context"
+	"errors"
 	"io"
 	"io/fs"
 
 	"github.com/howdah/howdah/formats"
+)
+
+// A decrypted or encrypted is an open file in an encryption zone.
+type (
+	decrypted struct {
+		io.Reader
+		io.Closer
+	}
+	encrypted struct {
+		io.Writer
+		io.Closer
+	}
 )
 
 // Open reads a file from offset to its end. Reads obey ctx, verify checksums, and carry on from
@@ -16,10 +29,15 @@ func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (r io.
 		if err != nil {
 			return err
 		}
-		if encryption != nil {
-			return errEncrypted
+		if encryption == nil {
+			r = stored
+			return nil
 		}
-		r = stored
+		cipher, err := nn.cipherOf(ctx, path, encryption)
+		if err != nil {
+			return errors.Join(err, stored.Close())
+		}
+		r = decrypted{cipher.Reader(stored, offset), stored}
 		return nil
 	})
 	return r, err
@@ -55,10 +73,15 @@ func (f *FileSystem) CreateWith(ctx context.Context, path string, options Create
 		if err != nil {
 			return err
 		}
-		if encryption != nil {
-			return stored.discard(errEncrypted)
+		if encryption == nil {
+			w = stored
+			return nil
 		}
-		w = stored
+		cipher, err := nn.cipherOf(ctx, path, encryption)
+		if err != nil {
+			return stored.discard(err)
+		}
+		w = encrypted{cipher.Writer(stored), stored}
 		return nil
 	})
 	return w, err

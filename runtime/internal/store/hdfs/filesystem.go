@@ -197,8 +197,8 @@ func (f *FileSystem) RemoveAll(ctx context.Context, path string) error {
 	})
 }
 
-// CheckWritable fails if files made at or below path would be erasure-coded or encrypted, so that
-// a job can be refused before it runs. The path need not exist.
+// CheckWritable fails if files made at or below path would be erasure-coded, so that a job
+// can be refused before it runs. The path need not exist.
 func (f *FileSystem) CheckWritable(ctx context.Context, path string) error {
 	return f.do("write to", path, func(nn *namenode, name string) error {
 		for {

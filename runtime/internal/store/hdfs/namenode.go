@@ -16,6 +16,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
+	"github.com/howdah/howdah/runtime/internal/hadoop/kms"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 )
@@ -31,6 +32,7 @@ type namenode struct {
 	closed   context.Context
 
 	defaults atomic.Pointer[hdfsrpc.Defaults]
+	kms      atomic.Pointer[kms.Client]
 	// unreachable maps the address of a DataNode to its shunned.
 	unreachable sync.Map
 }
@@ -150,8 +152,6 @@ func permission(perm fs.FileMode) hdfsrpc.Permission {
 	return pb.Wrap(bits)
 }
 
-var errEncrypted = fmt.Errorf("it is in an HDFS encryption zone: %w", errors.ErrUnsupported)
-
 func erasureCoded(policy hdfsrpc.Coding) error {
 	name := cmp.Or(policy.Name, fmt.Sprint("number ", policy.ID))
 	return fmt.Errorf("it is erasure-coded (policy %s), so use a replicated folder (see `hdfs ec -setPolicy -replicate`): %w", name, errors.ErrUnsupported)
@@ -159,10 +159,7 @@ func erasureCoded(policy hdfsrpc.Coding) error {
 
 // checkPlain refuses the status of a file or folder whose blocks we would misread or miswrite.
 func checkPlain(status hdfsrpc.Status) error {
-	switch {
-	case status.Encryption != nil || status.Flags&hdfsrpc.FlagEncrypted != 0:
-		return errEncrypted
-	case status.Coding != nil || status.Flags&hdfsrpc.FlagEC != 0:
+	if status.Coding != nil || status.Flags&hdfsrpc.FlagEC != 0 {
 		return erasureCoded(*cmp.Or(status.Coding, new(hdfsrpc.Coding)))
 	}
 	return nil

@@ -227,24 +227,4 @@ func TestClusterProtectionLevels(t *testing.T) {
 		}}, "privacy")
 		wantOnWire(t, cluster, "fs.defaultFS", false)
 	})
-	t.Run("encryption zone", testEncryptionZone)
-}
-
-func testEncryptionZone(t *testing.T) {
-	cluster := testcluster.Start(t, testcluster.Options{HDFSOnly: true, Settings: map[string]string{
-		"hadoop.security.key.provider.path": "jceks://file" + t.TempDir() + "/keys.jceks",
-	}})
-	cluster.Run(t, "java", "org.apache.hadoop.crypto.key.KeyShell", "create", "key")
-	cluster.Kill(t, "namenode") // It reads the key store once.
-	cluster.Up(t, "namenode")
-	f := connect(t, cluster.Settings())
-	f.check(f.MkdirAll(t.Context(), f.dir))
-	_, name := Split(f.dir)
-	f.call("createEncryptionZone", pb.Marshal(folderSetting{name, "key"}))
-	cluster.Run(t, "hdfs", "-touchz", name+"/secret")
-	for _, err := range []error{
-		f.CheckWritable(t.Context(), f.dir+"/a/b"), second(f.Create(t.Context(), f.dir+"/x")), second(f.Open(t.Context(), f.dir+"/secret", 0)),
-	} {
-		wantError(t, err, errors.ErrUnsupported, f.dir, "encryption zone")
-	}
 }
