@@ -139,8 +139,8 @@ func TestListErrors(t *testing.T) {
 		}
 	}
 	for _, key := range []string{recursive, ignoreSubdirs} {
-		if _, err := list(t.Context(), tree, formats.Settings{key: "1"}, "/top"); err == nil || !strings.Contains(err.Error(), key) {
-			t.Errorf("%s=1: got %v", key, err)
+		if _, err := list(t.Context(), tree, formats.Settings{key: "1"}, "/deep"); err == nil || !strings.Contains(err.Error(), "--recursive") {
+			t.Errorf("%s=1, which is false to Hadoop: got %v", key, err)
 		}
 	}
 	bottomless := formattest.Files{strings.Repeat("/d", 300): nil}

@@ -47,7 +47,8 @@ func TestCut(t *testing.T) {
 		{200, 1, formats.Settings{maxSize: "10", minSize: "150"}, "0+150[a] 150+50[b]"},
 		{200, 120, formats.Settings{maxSize: "10"}, "0+120[a] 120+80[b]"},
 		{200, 1, formats.Settings{maxSize: "0"}, "setting " + maxSize + ` is "0": want a whole number of at least 1`},
-		{200, 1, formats.Settings{minSize: "64m"}, "setting " + minSize + ` is "64m": want a whole number of at least 0`},
+		{200, 1, formats.Settings{minSize: "64m"}, "setting " + minSize + ` is "64m": want a whole number`},
+		{200, 1, formats.Settings{minSize: "-1"}, "0+100[a] 100+100[b]"},
 		{1 << 40, 1, nil, "/f would make over 1000000 splits of 100 bytes: raise " + maxSize + " or " + minSize},
 	} {
 		in, file := formats.Input{FS: twoBlocks{}, Settings: c.settings}, formats.FileInfo{Path: "/f", Size: c.size, BlockSize: 100}

@@ -251,7 +251,7 @@ func TestLookUp(t *testing.T) {
 		{outcome(BySuffix("/a.lzo_deflate")), "/a.lzo_deflate is compressed with LZO"},
 		{outcome(ForOutput(formats.Settings{on + ".codec": "lzo"})), "none"},
 		{outcome(ForOutput(formats.Settings{on: "true"})), ".DefaultCodec"},
-		{outcome(ForOutput(formats.Settings{on: "yes"})), "setting " + on},
+		{outcome(ForOutput(formats.Settings{on: "yes"})), "none"},
 		{outcome(ForOutput(formats.Settings{on: "true", on + ".codec": "lzo"})), "setting " + on + ".codec"},
 	} {
 		if !strings.Contains(c.got, c.want) {

@@ -13,6 +13,7 @@ import (
 	"maps"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
@@ -38,8 +39,10 @@ func New() *Configuration {
 	return &Configuration{entries: map[string]entry{}, final: map[string]bool{}}
 }
 
-// Load reads those of core-site.xml, hdfs-site.xml, yarn-site.xml and mapred-site.xml that dir
-// holds, in that order.
+// SiteFiles are read in this order.
+var SiteFiles = []string{"core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"}
+
+// Load reads those of the [SiteFiles] that dir holds.
 func Load(dir string) (*Configuration, error) {
 	info, err := os.Stat(dir)
 	if err != nil {
@@ -49,7 +52,7 @@ func Load(dir string) (*Configuration, error) {
 		return nil, fmt.Errorf("configuration folder %s is a file: name the folder that holds core-site.xml", dir)
 	}
 	c, found := New(), false
-	for _, name := range []string{"core-site.xml", "hdfs-site.xml", "yarn-site.xml", "mapred-site.xml"} {
+	for _, name := range SiteFiles {
 		path := filepath.Join(dir, name)
 		// A link that leads nowhere is reported, or a cluster job would quietly run locally.
 		if _, err := os.Lstat(path); errors.Is(err, fs.ErrNotExist) {
@@ -129,6 +132,22 @@ func (c *Configuration) Unset(key string) { delete(c.entries, CurrentName(key)) 
 
 // IsFinal reports whether a file marked key final.
 func (c *Configuration) IsFinal(key string) bool { return c.final[CurrentName(key)] }
+
+// IsPinned reports whether the program gave key its value, and not a file.
+func (c *Configuration) IsPinned(key string) bool { return c.entries[CurrentName(key)].pinned }
+
+// Warnings describes the keys that look misspelt, and the program's own values that have no effect.
+// Those of a site are no news to its users, and are left to the doctor.
+func (c *Configuration) Warnings() []string {
+	settings := c.Settings()
+	warnings, ignored := setting.Misspelt(settings), setting.Ignored(settings)
+	for _, key := range slices.Sorted(maps.Keys(ignored)) {
+		if c.IsPinned(key) {
+			warnings = append(warnings, ignored[key])
+		}
+	}
+	return warnings
+}
 
 // Clone returns an independent copy.
 func (c *Configuration) Clone() *Configuration {

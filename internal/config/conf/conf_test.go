@@ -24,7 +24,12 @@ func must[T any](value T, err error) T {
 type files map[string]string
 
 func load(t *testing.T, content files) (*conf.Configuration, error) {
-	dir := filepath.Join(t.TempDir(), "a b#%")
+	return conf.Load(writeIn(t, filepath.Join(t.TempDir(), "a b#%"), content))
+}
+
+func write(t *testing.T, content files) string { return writeIn(t, t.TempDir(), content) }
+
+func writeIn(t *testing.T, dir string, content files) string {
 	for name, text := range content {
 		path := filepath.Join(dir, name)
 		if err := os.MkdirAll(filepath.Dir(path), 0o755); err != nil {
@@ -34,7 +39,7 @@ func load(t *testing.T, content files) (*conf.Configuration, error) {
 			t.Fatal(err)
 		}
 	}
-	return conf.Load(dir)
+	return dir
 }
 
 func site(body ...string) string {
@@ -132,7 +137,7 @@ func TestBadFiles(t *testing.T) {
 		{site("<property><name>a</name>"), "core-site.xml:3: broken XML"},
 		{"<configuration>\n", "core-site.xml:2: broken XML"},
 		{site(property("a", "caf\xe9")), "core-site.xml:2: broken XML: invalid UTF-8"},
-		{site(property("a", "<host>:80")), "core-site.xml:2: <host> stands inside"},
+		{site(property("a", "<host>:80")), "core-site.xml:2: broken XML: element <host>"},
 		{site() + property("a", "b"), "core-site.xml:4: <property> stands after the closing </configuration>"},
 		{`<?xml version="1.0" encoding="klingon"?>` + site(), "klingon"},
 		{site(`<xi:include href="absent.xml"/>`), `core-site.xml:2: cannot include "absent.xml"`},
@@ -156,6 +161,8 @@ func TestBadFiles(t *testing.T) {
 
 func TestExpansion(t *testing.T) {
 	t.Setenv("HOWDAH_SET", "set")
+	t.Setenv("HADOOP_OPTS", "-Xmx1g -Dhdp.version=2.6")
+	t.Setenv("HADOOP_CLIENT_OPTS", "-Dhdp.version=3.1")
 	t.Setenv("HOWDAH_EMPTY", "")
 	c := conf.New()
 	for key, value := range map[string]string{"a": "A", "b": "${a}B", "xA": "nested", "self": "${self}!", "ping": "${pong}", "pong": "${ping}", "fs.defaultFS": "fs"} {
@@ -167,13 +174,32 @@ func TestExpansion(t *testing.T) {
 		"${a}${self}": "${a}${self}", "${ping}": "${ping}",
 		"${env.HOWDAH_SET}": "set", "${env.HOWDAH_UNSET}": "${env.HOWDAH_UNSET}",
 		"${env.HOWDAH_EMPTY:-d}": "d", "${env.HOWDAH_EMPTY-d}": "", "${env.HOWDAH_UNSET-d-e}": "d-e", "${env.HOWDAH_SET:-d}": "set",
-		"${hadoop.tmp.dir}/x": "/tmp/hadoop-" + must(user.Current()).Username + "/x",
-		"${java.io.tmpdir}":   os.TempDir(),
+		"${hadoop.tmp.dir}/x":                  "/tmp/hadoop-" + must(user.Current()).Username + "/x",
+		"${yarn.nodemanager.recovery.enabled}": "false", "${hdp.version}": "3.1",
+		"${java.io.tmpdir}": os.TempDir(),
 	} {
 		c.Set("key", written)
 		if got, _ := c.Get("key"); got != want {
 			t.Errorf("%s is %q, want %q", written, got, want)
 		}
+	}
+}
+
+func TestOnlyThePropertiesInUseAreKept(t *testing.T) {
+	t.Setenv("HADOOP_OPTS", "-Dstack.dir=/hdp/${hdp.version} -Dhdp.version=3.1 -Dmy.token=secret")
+	c := conf.New()
+	c.Set("jars", "${stack.dir}/*")
+	c.SetLiteral("path", "${my.token}")
+	c.KeepProperties()
+	t.Setenv("HADOOP_OPTS", "")
+	wantSettings(t, throughXML(t, c), map[string]string{"jars": "/hdp/3.1/*", "path": "${my.token}", "stack.dir": "/hdp/3.1", "hdp.version": "3.1"})
+}
+
+func TestOnlyTheProgramIsWarnedOfValuesWithoutEffect(t *testing.T) {
+	c := must(load(t, files{"mapred-site.xml": site(property("mapreduce.reduce.shuffle.fetch.retry.enabled", "1"))}))
+	c.Set("mapred.output.compress", "yes")
+	if got := c.Warnings(); len(got) != 1 || !strings.Contains(got[0], `fileoutputformat.compress is "yes"`) {
+		t.Errorf("got %q", got)
 	}
 }
 
@@ -217,8 +243,10 @@ func FuzzLoad(f *testing.F) {
 	f.Add(site(property("a", "${b}"), `<property name="b" value="${user.name}" final="true"/>`))
 	f.Add(`<?xml version="1.0" encoding="ISO-8859-1"?>` + site(`<property howdah-value="%01"><name>a</name><final>true</final></property>`))
 	f.Add(site(`<xi:include href="absent.xml"><xi:fallback>` + property("a", "b") + "</xi:fallback></xi:include>"))
+	f.Add(doctype(`<!ENTITY % p "<!ENTITY a 'x'>">%p;<!ENTITY b "&a;<i/>">`) + site(`<property name="&a;"><value>&b;</value></property>`))
 	f.Fuzz(func(t *testing.T, text string) {
-		if strings.Count(text, "href") != strings.Count(text, `href="absent.xml"`) || strings.Contains(text, "\x00") {
+		if strings.Count(text, "href") != strings.Count(text, `href="absent.xml"`) || strings.Contains(text, "\x00") ||
+			strings.Contains(text, "SYSTEM") || strings.Contains(text, "PUBLIC") || strings.Contains(text, "ENTITY") && strings.Contains(text, "&#") {
 			t.Skip("it might include a file from outside its folder")
 		}
 		c, err := load(t, files{"core-site.xml": text})

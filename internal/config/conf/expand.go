@@ -2,9 +2,11 @@ package conf
 
 import (
 	"fmt"
+	"maps"
 	"os"
 	"os/user"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -46,14 +48,47 @@ func (c *Configuration) variable(name string) (string, bool) {
 	if value, ok := systemVariable(name); ok {
 		return value, true
 	}
-	e, ok := c.lookup(name)
-	return e.value, ok
+	if e, ok := c.lookup(name); ok {
+		return e.value, true
+	}
+	value, ok := hadoopDefaults()[CurrentName(name)]
+	return value, ok
+}
+
+// KeepProperties gives a key of its own to each property from HADOOP_OPTS that a value refers to, so
+// that the output of WriteXML expands on another machine too. The others may be secrets.
+func (c *Configuration) KeepProperties() {
+	properties := commandLineProperties()
+	for pending := slices.Collect(maps.Values(c.entries)); len(pending) > 0; pending = pending[1:] {
+		for name, value := range properties {
+			if !pending[0].literal && strings.Contains(pending[0].value, "${"+name+"}") {
+				c.SetDefault(name, value)
+				delete(properties, name)
+				pending = append(pending, entry{value: value})
+			}
+		}
+	}
+}
+
+// commandLineProperties returns the system properties that the hadoop command would give to Java.
+func commandLineProperties() map[string]string {
+	properties := map[string]string{}
+	for option := range strings.FieldsSeq(os.Getenv("HADOOP_OPTS") + " " + os.Getenv("HADOOP_CLIENT_OPTS")) {
+		if assignment, ok := strings.CutPrefix(option, "-D"); ok {
+			name, value, _ := strings.Cut(assignment, "=")
+			properties[name] = value
+		}
+	}
+	return properties
 }
 
 // systemVariable stands in for Java's environment and system properties.
 func systemVariable(name string) (string, bool) {
 	if expression, ok := strings.CutPrefix(name, "env."); ok {
 		return environmentVariable(expression)
+	}
+	if value, ok := commandLineProperties()[name]; ok {
+		return value, true
 	}
 	switch name {
 	case "user.name":
@@ -71,6 +106,8 @@ func systemVariable(name string) (string, bool) {
 		return os.TempDir(), true
 	case "file.separator":
 		return "/", true
+	case "line.separator":
+		return "\n", true
 	case "path.separator":
 		return ":", true
 	}

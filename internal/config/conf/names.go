@@ -14,12 +14,25 @@ import (
 //go:embed oldnames.txt
 var oldNamesTable string
 
-var currentNames = sync.OnceValue(func() map[string]string {
-	names := map[string]string{}
-	for line := range strings.Lines(oldNamesTable) {
-		old, current, _ := strings.Cut(strings.TrimSpace(line), " ")
-		names[old] = current
+// defaultsTable has a line for each of Hadoop's defaults that site files are apt to refer to: the key,
+// a space, the value. They stand in for variables only.
+//
+//go:embed defaults.txt
+var defaultsTable string
+
+var hadoopDefaults = sync.OnceValue(func() map[string]string { return readPairs(defaultsTable) })
+
+func readPairs(table string) map[string]string {
+	pairs := map[string]string{}
+	for line := range strings.Lines(table) {
+		key, value, _ := strings.Cut(strings.TrimSpace(line), " ")
+		pairs[key] = value
 	}
+	return pairs
+}
+
+var currentNames = sync.OnceValue(func() map[string]string {
+	names := readPairs(oldNamesTable)
 	for _, declared := range setting.All() {
 		for _, old := range declared.OldNames {
 			names[old] = declared.Key

@@ -1,7 +1,6 @@
 package conf
 
 import (
-	"bytes"
 	"encoding/xml"
 	"errors"
 	"fmt"
@@ -12,10 +11,6 @@ import (
 	"path/filepath"
 	"slices"
 	"strings"
-
-	"golang.org/x/net/html/charset"
-	"golang.org/x/text/encoding/unicode"
-	"golang.org/x/text/transform"
 )
 
 // Limits on a file together with all that it includes.
@@ -23,6 +18,8 @@ const (
 	maxBytes    = 64 << 20
 	maxIncludes = 1000
 	maxNesting  = 100
+	// Java's parser has these two limits on entities.
+	maxReferences, maxEntityNesting = 100_000, 500
 )
 
 // A property is one <property> element.
@@ -34,11 +31,11 @@ type property struct {
 
 // A loader gathers the properties of a file and of those it includes.
 type loader struct {
-	dir        string   // Hadoop resolves every href against the outermost file.
-	open       []string // the files being read, outermost first
-	bytesLeft  int64
-	includes   int
-	properties []property
+	dir               string   // Hadoop resolves every href against the outermost file.
+	open              []string // the files being read, outermost first
+	bytesLeft         int64
+	files, references int
+	properties        []property
 }
 
 func readProperties(path string) ([]property, error) {
@@ -54,6 +51,9 @@ func readProperties(path string) ([]property, error) {
 }
 
 func (l *loader) read(path string) ([]byte, error) {
+	if l.files++; l.files > 1+maxIncludes {
+		return nil, fmt.Errorf("more than %d includes", maxIncludes)
+	}
 	file, err := os.Open(path)
 	if err != nil {
 		return nil, err
@@ -62,11 +62,26 @@ func (l *loader) read(path string) ([]byte, error) {
 	if err := errors.Join(err, file.Close()); err != nil {
 		return nil, err
 	}
-	l.bytesLeft -= int64(len(content))
-	if l.bytesLeft < 0 {
-		return nil, fmt.Errorf("%s: over the limit of %d MiB for a configuration file and its includes", path, maxBytes>>20)
+	if err := l.spend(len(content)); err != nil {
+		return nil, fmt.Errorf("%s: %w", path, err)
 	}
 	return content, nil
+}
+
+func (l *loader) spend(size int) error {
+	if l.bytesLeft -= int64(size); l.bytesLeft < 0 {
+		return fmt.Errorf("over the limit of %d MiB for a configuration file with its includes and entities", maxBytes>>20)
+	}
+	return nil
+}
+
+// A parser reads one file. Like Hadoop's, it minds neither depth nor namespace: each <name>, <value>
+// and <final> counts for the <property> that was opened last.
+type parser struct {
+	*loader
+	*xml.Decoder
+	text    string
+	current property
 }
 
 // parse adds the properties of one file. Its errors start with the path and line.
@@ -74,27 +89,28 @@ func (l *loader) parse(path string, content []byte) error {
 	l.open = append(l.open, filepath.Clean(path))
 	defer func() { l.open = l.open[:len(l.open)-1] }()
 
-	d := xml.NewDecoder(transform.NewReader(bytes.NewReader(content), unicode.BOMOverride(transform.Nop)))
-	d.CharsetReader = func(label string, input io.Reader) (io.Reader, error) {
-		if strings.HasPrefix(strings.ToLower(label), "utf-16") {
-			return input, nil // Its byte order mark has had it decoded already.
-		}
-		return charset.NewReaderLabel(label, input)
+	text, err := decode(content)
+	if err != nil {
+		return fmt.Errorf("%s:1: %w", path, err)
 	}
-	err := l.document(d)
-	if err == nil {
+	source, err := l.expandEntities(path, text)
+	if err != nil {
+		return fmt.Errorf("%s:%d: %w", path, source.line(source.Len()), err)
+	}
+	p := parser{loader: l, text: source.String(), Decoder: xml.NewDecoder(strings.NewReader(source.String()))}
+	if err = p.document(); err == nil {
 		return nil
 	}
 	if syntax, ok := errors.AsType[*xml.SyntaxError](err); ok {
-		return fmt.Errorf("%s:%d: broken XML: %s", path, syntax.Line, syntax.Msg)
+		err = errors.New("broken XML: " + syntax.Msg)
 	}
-	line, _ := d.InputPos()
-	return fmt.Errorf("%s:%d: %w", path, line, err)
+	return fmt.Errorf("%s:%d: %w", path, source.line(int(p.InputOffset())), err)
 }
 
-func (l *loader) document(d *xml.Decoder) error {
+func (p *parser) document() error {
 	for root := ""; ; {
-		token, err := d.Token()
+		start := p.InputOffset()
+		token, err := p.Token()
 		switch {
 		case errors.Is(err, io.EOF) && root == "":
 			return errors.New("no <configuration> element")
@@ -103,49 +119,85 @@ func (l *loader) document(d *xml.Decoder) error {
 		case err != nil:
 			return err
 		}
-		start, ok := token.(xml.StartElement)
+		element, ok := token.(xml.StartElement)
 		if !ok {
 			continue
 		}
 		if root != "" {
-			return fmt.Errorf("<%s> stands after the closing </%s>", start.Name.Local, root)
+			return fmt.Errorf("<%s> stands after the closing </%s>", element.Name.Local, root)
 		}
-		root = start.Name.Local
-		if err := l.element(d, start, 0); err != nil {
+		root = element.Name.Local
+		if _, err := p.element(p.normalized(element, start), 0); err != nil {
 			return err
 		}
 	}
 }
 
-// eachChild visits the elements up to the end of the current one. visit must consume its element.
-func eachChild(d *xml.Decoder, visit func(xml.StartElement) error) error {
+var attributeSpaces = strings.NewReplacer("\r\n", " ", "\r", " ", "\n", " ", "\t", " ")
+
+// normalized makes spaces of the tabs and line ends in the attributes of the tag that was just read
+// from offset start. XML asks for that, and package xml leaves it out.
+func (p *parser) normalized(element xml.StartElement, start int64) xml.StartElement {
+	if tag := p.text[start:p.InputOffset()]; strings.ContainsAny(tag, "\r\n\t") {
+		again, _ := xml.NewDecoder(strings.NewReader(attributeSpaces.Replace(tag))).RawToken()
+		if again, ok := again.(xml.StartElement); ok {
+			element.Attr = again.Attr
+		}
+	}
+	return element
+}
+
+// content consumes the rest of the current element, and returns its text. visit must consume each
+// child, and return the text of that.
+func (p *parser) content(visit func(xml.StartElement) (string, error)) (string, error) {
+	var text strings.Builder
 	for {
-		token, err := d.Token()
+		start := p.InputOffset()
+		token, err := p.Token()
 		if err != nil {
-			return err
+			return "", err
 		}
 		switch token := token.(type) {
+		case xml.CharData:
+			text.Write(token)
 		case xml.StartElement:
-			if err := visit(token); err != nil {
-				return err
+			inner, err := visit(p.normalized(token, start))
+			if err != nil {
+				return "", err
 			}
+			text.WriteString(inner)
 		case xml.EndElement:
-			return nil
+			return text.String(), nil
 		}
 	}
 }
 
-// element finds properties and includes at any depth and in any namespace, as Hadoop does.
-func (l *loader) element(d *xml.Decoder, start xml.StartElement, depth int) error {
-	switch {
-	case depth > maxNesting:
-		return fmt.Errorf("elements nest more than %d deep", maxNesting)
-	case start.Name.Local == "property":
-		return l.property(d, start, depth)
-	case start.Name.Local == "include":
-		return l.include(d, start, depth)
+// element consumes an element, and returns the text that it adds to an enclosing name or value.
+func (p *parser) element(start xml.StartElement, depth int) (string, error) {
+	if depth > maxNesting {
+		return "", fmt.Errorf("elements nest more than %d deep", maxNesting)
 	}
-	return eachChild(d, func(child xml.StartElement) error { return l.element(d, child, depth+1) })
+	switch start.Name.Local {
+	case "property":
+		return "", p.property(start, depth)
+	case "include":
+		return "", p.include(start, depth)
+	}
+	text, err := p.children(depth)
+	// As in Hadoop, an empty name or value sets nothing, and spaces spoil a "true".
+	switch kind := start.Name.Local; {
+	case kind == "final":
+		p.current.final = text == "true"
+	case kind == "name" && text != "":
+		p.current.name, p.current.hasName = text, true
+	case kind == "value" && text != "":
+		p.current.value, p.current.hasValue = text, true
+	}
+	return text, err
+}
+
+func (p *parser) children(depth int) (string, error) {
+	return p.content(func(child xml.StartElement) (string, error) { return p.element(child, depth+1) })
 }
 
 func attribute(start xml.StartElement, name string) (string, bool) {
@@ -157,56 +209,23 @@ func attribute(start xml.StartElement, name string) (string, bool) {
 	return "", false
 }
 
-func (l *loader) property(d *xml.Decoder, start xml.StartElement, depth int) error {
-	var p property
-	p.name, p.hasName = attribute(start, "name")
-	p.value, p.hasValue = attribute(start, "value")
+func (p *parser) property(start xml.StartElement, depth int) error {
+	found := &p.current
+	found.name, found.hasName = attribute(start, "name")
+	found.value, found.hasValue = attribute(start, "value")
 	final, _ := attribute(start, "final")
-	err := eachChild(d, func(child xml.StartElement) error {
-		switch child.Name.Local {
-		case "name":
-			return readText(d, &p.name, &p.hasName)
-		case "value":
-			return readText(d, &p.value, &p.hasValue)
-		case "final":
-			return d.DecodeElement(&final, &child)
-		}
-		return l.element(d, child, depth+1)
-	})
-	if err != nil {
+	found.final = final == "true"
+	_, found.literal = attribute(start, literalAttribute)
+	if _, err := p.children(depth); err != nil {
 		return err
 	}
-	p.final = strings.TrimSpace(final) == "true"
-	_, p.literal = attribute(start, literalAttribute)
-	err = errors.Join(
-		readExact(start, exactNameAttribute, &p.name, &p.hasName),
-		readExact(start, exactValueAttribute, &p.value, &p.hasValue))
-	if p.hasName {
-		l.properties = append(l.properties, p)
+	err := errors.Join(
+		readExact(start, exactNameAttribute, &found.name, &found.hasName),
+		readExact(start, exactValueAttribute, &found.value, &found.hasValue))
+	if found.hasName {
+		p.properties = append(p.properties, *found)
 	}
 	return err
-}
-
-// readText consumes the current element. As in Hadoop, an empty one sets nothing.
-func readText(d *xml.Decoder, text *string, isSet *bool) error {
-	var content []byte
-	for {
-		token, err := d.Token()
-		if err != nil {
-			return err
-		}
-		switch token := token.(type) {
-		case xml.CharData:
-			content = append(content, token...)
-		case xml.StartElement:
-			return fmt.Errorf("<%s> stands inside a name or value: close that first, or write < as &lt;", token.Name.Local)
-		case xml.EndElement:
-			if len(content) > 0 {
-				*text, *isSet = string(content), true
-			}
-			return nil
-		}
-	}
 }
 
 func readExact(start xml.StartElement, name string, text *string, isSet *bool) (err error) {
@@ -218,51 +237,49 @@ func readExact(start xml.StartElement, name string, text *string, isSet *bool) (
 }
 
 // include reads the file that an XInclude names or, if there is none, its fallback.
-func (l *loader) include(d *xml.Decoder, start xml.StartElement, depth int) error {
+func (p *parser) include(start xml.StartElement, depth int) error {
 	href, ok := attribute(start, "href")
 	if !ok {
-		return d.Skip()
+		return p.Skip()
 	}
-	path, err := l.resolve(strings.TrimSpace(href))
+	path, err := localPath(p.dir, strings.TrimSpace(href))
 	if err != nil {
 		return err
+	} else if slices.Contains(p.open, path) {
+		return fmt.Errorf("%s includes itself", path)
 	}
-	content, readErr := l.read(path)
+	included, readErr := p.read(path)
 	if readErr == nil {
-		if err := l.parse(path, content); err != nil {
+		if err := p.parse(path, included); err != nil {
 			return fmt.Errorf("in the included file %w", err)
 		}
-		return d.Skip()
 	}
 	fellBack := false
-	err = eachChild(d, func(child xml.StartElement) error {
-		if child.Name.Local != "fallback" || !errors.Is(readErr, fs.ErrNotExist) {
-			return d.Skip()
+	_, err = p.content(func(child xml.StartElement) (string, error) {
+		if child.Name.Local == "fallback" {
+			if !errors.Is(readErr, fs.ErrNotExist) {
+				return "", p.Skip()
+			}
+			fellBack = true
 		}
-		fellBack = true
-		return l.element(d, child, depth+1)
+		return p.element(child, depth+1)
 	})
-	if err == nil && !fellBack {
+	if err == nil && readErr != nil && !fellBack {
 		return fmt.Errorf("cannot include %q: %w", href, readErr)
 	}
 	return err
 }
 
-func (l *loader) resolve(href string) (string, error) {
-	path := href
-	if u, err := url.Parse(href); err == nil && u.Scheme == "file" {
+// localPath resolves a reference in a file of the folder dir. None may lead to the network.
+func localPath(dir, reference string) (string, error) {
+	path := reference
+	if u, err := url.Parse(reference); err == nil && u.Scheme == "file" && (u.Host == "" || u.Host == "localhost") {
 		path = u.Path + u.Opaque
-	} else if strings.Contains(href, "://") {
-		return "", fmt.Errorf("cannot include %q: only local files can be included", href)
+	} else if strings.Contains(reference, "://") {
+		return "", fmt.Errorf("cannot include %q: only local files can be included", reference)
 	}
 	if !filepath.IsAbs(path) {
-		path = filepath.Join(l.dir, path)
+		path = filepath.Join(dir, path)
 	}
-	if slices.Contains(l.open, filepath.Clean(path)) {
-		return "", fmt.Errorf("%s includes itself", path)
-	}
-	if l.includes++; l.includes > maxIncludes {
-		return "", fmt.Errorf("more than %d includes", maxIncludes)
-	}
-	return path, nil
+	return filepath.Clean(path), nil
 }

@@ -3,6 +3,7 @@ package setting
 import (
 	"fmt"
 	"math"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -35,10 +36,12 @@ func parseWhole(text string, low, high int64) (n int64, want string) {
 	}
 }
 
-// Number returns a setting for any number.
+var javaFloatSuffix = regexp.MustCompile(`([\d.])[fFdD]$`)
+
+// Number returns a setting for any number. As in Java, it may end in f or d.
 func Number(key string, fallback float64) Parsed[float64] {
 	return Parsed[float64]{Name{key}, fallback, func(text string, _ float64) (float64, string) {
-		n, err := strconv.ParseFloat(text, 64)
+		n, err := strconv.ParseFloat(javaFloatSuffix.ReplaceAllString(text, "$1"), 64)
 		if err != nil {
 			return 0, "a number"
 		}
@@ -49,10 +52,10 @@ func Number(key string, fallback float64) Parsed[float64] {
 // Flag returns a setting for true or false, spelled in any case.
 func Flag(key string, fallback bool) Parsed[bool] {
 	return Parsed[bool]{Name{key}, fallback, func(text string, _ bool) (bool, string) {
-		if on := strings.EqualFold(text, "true"); on || strings.EqualFold(text, "false") {
-			return on, ""
+		if isNoFlag(text) {
+			return false, "true or false"
 		}
-		return false, "true or false"
+		return strings.EqualFold(text, "true"), ""
 	}}
 }
 
@@ -63,12 +66,12 @@ func (s *Section) text(key, fallback, meaning string, details ...detail) Text {
 
 func (s *Section) flag(key string, fallback bool, meaning string, details ...detail) Parsed[bool] {
 	s.declare(Declaration{Key: key, Default: strconv.FormatBool(fallback), Meaning: meaning, Choices: []string{"true", "false"}}, details)
-	return Flag(key, fallback)
+	return lenient(s.latest(), Flag(key, fallback), isNoFlag)
 }
 
 func (s *Section) number(key string, fallback float64, meaning string, details ...detail) Parsed[float64] {
 	s.text(key, strconv.FormatFloat(fallback, 'g', -1, 64), meaning, details...)
-	return Number(key, fallback)
+	return lenient(s.latest(), Number(key, fallback), HasVariable)
 }
 
 func (s *Section) whole(key string, fallback, low, high int64, meaning string, details ...detail) Parsed[int64] {
@@ -76,31 +79,51 @@ func (s *Section) whole(key string, fallback, low, high int64, meaning string, d
 		meaning += fmt.Sprintf(". At most %d", high)
 	}
 	s.text(key, strconv.FormatInt(fallback, 10), meaning, details...)
-	return Whole(key, fallback, low, high)
+	p := Whole(key, fallback, low, high)
+	if s.latest().isCapped {
+		p.parse = func(text string, _ int64) (int64, string) {
+			n, want := parseWhole(text, low, math.MaxInt64)
+			return min(n, high), want
+		}
+	}
+	return lenient(s.latest(), p, HasVariable)
 }
 
-// count is a positive number, for which Hadoop writes -1 when it is unset.
+// count is a positive number, for which Hadoop and its vendors write -1 or 0 when it is unset.
 func (s *Section) count(key string, fallback int64, meaning string, details ...detail) Parsed[int64] {
-	p := s.whole(key, fallback, 1, math.MaxInt32, meaning, details...)
-	return unsetByMinusOne(p)
+	return unsetUnlessPositive(s.whole(key, fallback, 1, math.MaxInt32, meaning, details...))
 }
 
-func unsetByMinusOne[T any](p Parsed[T]) Parsed[T] {
+func unsetUnlessPositive[T any](p Parsed[T]) Parsed[T] {
 	return Parsed[T]{p.Name, p.Default, func(text string, fallback T) (T, string) {
-		if text == "-1" {
+		if _, want := parseWhole(text, math.MinInt64, 0); want == "" {
 			return fallback, ""
 		}
 		return p.parse(text, fallback)
 	}}
 }
 
+// ForEver is a time that never runs out.
+const ForEver time.Duration = math.MaxInt64
+
+// patience is how long something is retried: for ever at -1, and hardly at all at 0.
+func patience(p Parsed[time.Duration]) Parsed[time.Duration] {
+	return Parsed[time.Duration]{p.Name, p.Default, func(text string, fallback time.Duration) (time.Duration, string) {
+		if _, want := parseWhole(text, -1, -1); want == "" {
+			return ForEver, ""
+		}
+		limit, want := p.parse(text, fallback)
+		return max(limit, time.Millisecond), want
+	}}
+}
+
 // millis is a time in milliseconds, of at least low. A negative one is read as 0.
 func (s *Section) millis(key string, fallback, low int64, meaning string, details ...detail) Parsed[time.Duration] {
 	s.text(key, strconv.FormatInt(fallback, 10)+" ms", meaning, details...)
-	return Parsed[time.Duration]{Name{key}, time.Duration(fallback) * time.Millisecond, func(text string, _ time.Duration) (time.Duration, string) {
+	return lenient(s.latest(), Parsed[time.Duration]{Name{key}, time.Duration(fallback) * time.Millisecond, func(text string, _ time.Duration) (time.Duration, string) {
 		n, want := parseWhole(text, low, math.MaxInt64/int64(time.Millisecond))
 		return time.Duration(max(n, 0)) * time.Millisecond, want
-	}}
+	}}, HasVariable)
 }
 
 // choice is one of some words, spelled in any case. The first is the default.

@@ -17,6 +17,10 @@ type Declaration struct {
 	Choices []string
 	// IsAsInHadoop says that a cluster's owner knows it already, so that the manual only names it.
 	IsAsInHadoop bool
+
+	isNeeded, isCapped bool
+	// ignores picks the values that count as unset. It may be nil.
+	ignores func(text string) bool
 }
 
 // A Section holds the settings of one subject.

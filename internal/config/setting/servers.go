@@ -10,7 +10,7 @@ var (
 	RMHost            = servers.text("yarn.resourcemanager.hostname", "", "The ResourceManager's host", asInHadoop)
 	SeveralRMs        = servers.flag("yarn.resourcemanager.ha.enabled", false, "There are several ResourceManagers", asInHadoop)
 	RMIDs             = servers.text("yarn.resourcemanager.ha.rm-ids", "", "The IDs of the ResourceManagers", asInHadoop)
-	RMPatience        = unsetByMinusOne(servers.millis("yarn.resourcemanager.connect.max-wait.ms", 900_000, 1, "How long a job is followed without a ResourceManager. If set, a submission waits as long for one of several"))
+	RMPatience        = patience(servers.millis("yarn.resourcemanager.connect.max-wait.ms", 900_000, -1, "How long a job is followed without a ResourceManager. If set, a submission waits as long for one of several. -1 is for ever"))
 	HistoryAddress    = servers.text("mapreduce.jobhistory.address", "0.0.0.0:10020", "The job history server", asInHadoop)
 	HistoryWebAddress = servers.text("mapreduce.jobhistory.webapp.address", "", "The history server's web pages", asInHadoop)
 	HistoryTLSAddress = servers.text("mapreduce.jobhistory.webapp.https.address", "", "The history server's web pages over TLS", asInHadoop)

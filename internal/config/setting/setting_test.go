@@ -41,6 +41,58 @@ setting mapreduce.framework.name is "spark": want local or yarn`
 	}
 }
 
+func TestWhatJavaPassesOverIsIgnoredWithAWarning(t *testing.T) {
+	read := NewReader(Values{
+		AwaitNodeRestart.Key: "1", MarkSuccess.Key: "no", TaskTimeout.Key: "${site.timeout}", SortMB.Key: "${x}", VirtualRatio.Key: "${x}",
+		ReduceMB.Key: "512", "mapreduce.reduce.resource.memory": "3Gi", "mapreduce.map.resource.vcores": "${x}",
+	})
+	if AwaitNodeRestart.From(read) || !AwaitNodeRestart.Or(true).From(read) || !MarkSuccess.From(read) || TaskTimeout.From(read) != 10*time.Minute ||
+		SortMB.From(read) != 256 || VirtualRatio.From(read) != 2.1 || ReduceMB.From(read) != 3072 || MapCores.From(read) != 1 || read.Err() != nil {
+		t.Errorf("misread %v, or %v", read.Values, read.Err())
+	}
+	if ignored := Ignored(read.Values); len(ignored) != len(read.Values)-1 || !strings.Contains(ignored[ReduceMB.Key], "resource.memory beats") {
+		t.Errorf("got %q", ignored)
+	}
+	for _, indispensable := range []Parsed[int64]{Reducers, MaxLineLength, CombineMB} {
+		if _, err := indispensable.Get(Values{indispensable.Key: "${x}"}); err == nil {
+			t.Errorf("%s went without its variable", indispensable)
+		}
+	}
+}
+
+func TestNumbersAtTheEdges(t *testing.T) {
+	for text, want := range map[string]int64{"0": 7, "-5": 7, "1": 1} {
+		if got, err := MapMB.Or(7).Get(Values{MapMB.Key: text}); got != want || err != nil {
+			t.Errorf("a container of %s: got %d, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]int64{"1": 0, "2": 2, "10000": 10_000, "10001": 10_000} {
+		if got, err := SortFactor.Get(Values{SortFactor.Key: text}); got != want || (err != nil) != (want == 0) {
+			t.Errorf("a factor of %s: got %d, %v", text, got, err)
+		}
+	}
+	for text, want := range map[string]time.Duration{"-2": 0, "-1": ForEver, "0": time.Millisecond, "2000": 2 * time.Second, "${x}": 15 * time.Minute} {
+		if got, err := RMPatience.Get(Values{RMPatience.Key: text}); got != want || (err != nil) != (want == 0) {
+			t.Errorf("a wait of %s: got %s, %v", text, got, err)
+		}
+	}
+}
+
+func TestResourceTypes(t *testing.T) {
+	const key = "yarn.app.mapreduce.am.resource.memory-mb"
+	for text, want := range map[string]int64{
+		"3000": 3000, "3 Gi": 3072, "3G": 2861, "0": ContainerMB, "2147483647": 1<<31 - 1, "2147483648": 0, "3g": 0, "1.5Gi": 0, "-1": 0,
+	} {
+		got, err := MasterMB.Get(Values{key: text, MasterMB.Key: "1"})
+		if got != want || want == 0 && (err == nil || !strings.Contains(err.Error(), key)) {
+			t.Errorf("%s: got %d, %v", text, got, err)
+		}
+	}
+	if _, err := MasterMB.Get(Values{key: "1", strings.TrimSuffix(key, "-mb"): "2"}); err == nil {
+		t.Error("two keys for one resource were accepted")
+	}
+}
+
 func TestMisspelt(t *testing.T) {
 	for key, nearest := range map[string]string{
 		"howdah.combine.tabel.mb": "howdah.combine.table.mb", "howdha.output.lazy": "howdah.output.lazy", "Howdah.Output.Lazy": "howdah.output.lazy",

@@ -189,7 +189,11 @@ func (c *Client) call(ctx context.Context, kind int, body []byte) (reply []byte,
 		}
 		if waited := time.Since(start); !warned && waited > quietWait && waited < c.patience() {
 			warned = true
-			warn.Printf(ctx, "waiting up to %s for %s: %v", c.patience(), c.describe(strings.Join(c.server.Addresses, ", ")), err)
+			limit := "up to " + c.patience().String()
+			if c.patience() == setting.ForEver {
+				limit = "without limit"
+			}
+			warn.Printf(ctx, "waiting %s for %s: %v", limit, c.describe(strings.Join(c.server.Addresses, ", ")), err)
 		}
 		return retry.RetryableError(c.unavailable(failures, time.Since(start)))
 	})

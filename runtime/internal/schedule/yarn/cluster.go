@@ -56,10 +56,11 @@ type session struct {
 	clients []*ipc.Client
 }
 
-// connect starts a session. A ResourceManager that is known to exist is waited for from the start.
+// connect starts a session. A ResourceManager that is known to exist is waited for from the start,
+// and so is any that the site wants to wait for without end.
 func (c *Cluster) connect(known bool) (*session, error) {
 	s, server := &session{Cluster: c}, c.rm
-	server.Known = known
+	server.Known = known || server.Patience == setting.ForEver
 	client, err := s.open(server)
 	s.rm = yarnrpc.ResourceManager{Caller: client}
 	return s, err

@@ -16,8 +16,9 @@ var (
 	// clutterPattern finds what is in the way within a line, and YARN's advice for Java tasks.
 	clutterPattern = regexp.MustCompile(stamp + `|Failing this attempt\.Diagnostics: | Error file: prelaunch\.err\.|(?s:Please check whether your .*</property>)`)
 	// ownReportPattern finds what a task said itself, before what YARN adds when its container ends.
-	ownReportPattern = regexp.MustCompile(`(?s)^Error: (.*?)(?:\n(?:` + stamp + `)?(?:Container (?:killed|exited|released)|Exception from container-launch).*)?$`)
-	noisePattern     = regexp.MustCompile(`^(?:` + strings.Join([]string{
+	ownReportPattern       = regexp.MustCompile(`(?s)^Error: (.*?)(?:\n(?:` + stamp + `)?(?:Container (?:killed|exited|released)|Exception from container-launch).*)?$`)
+	badSubstitutionPattern = regexp.MustCompile(`.*: bad substitution`)
+	noisePattern           = regexp.MustCompile(`^(?:` + strings.Join([]string{
 		`\s*\.?\s*$`, `\s+at \S+\(.*\)$`, `\s+\.\.\. \d+ more$`, `\s+\|- `, `Dump of the process-tree`,
 		`Exception from container-launch`, `Container id: `, `Exit code: `, `Last \d+ bytes of `,
 		`Container killed (?:by the ApplicationMaster|on request)`, `Container exited with a non-zero exit code 143`,
@@ -46,7 +47,12 @@ var remedies = []struct {
 	{regexp.MustCompile(`Exec format error|cannot execute binary file`), "The nodes run another system: name it in howdah.cluster.platform, such as linux/arm64."},
 	{regexp.MustCompile(`MAP capability required is more`), "Lower mapreduce.map.memory.mb or mapreduce.map.cpu.vcores."},
 	{regexp.MustCompile(`REDUCE capability required is more`), "Lower mapreduce.reduce.memory.mb or mapreduce.reduce.cpu.vcores."},
-	{regexp.MustCompile(`Invalid resource request`), "Lower " + setting.MasterMB.Key + " or " + setting.MasterCores.Key + "."},
+	{regexp.MustCompile(`Invalid resource request[^\n]*(greater than|> max)`), "Lower " + setting.MasterMB.Key + " or " + setting.MasterCores.Key + "."},
+	{regexp.MustCompile(`Invalid label resource request|Invalid resource request[^\n]*label`),
+		"Set " + setting.NodeLabel.Key + " and " + setting.MasterLabel.Key + " to one label that the queue may use, or to none. " +
+			"The same goes for mapreduce.map.node-label-expression and mapreduce.reduce.node-label-expression. See: yarn queue -status QUEUE"},
+	{regexp.MustCompile(`(?:/howdah/bin/java|/howdah/job|/launch_container\.sh|container_executor(?:_session)?\.sh): [Pp]ermission denied`),
+		"The node may not run programs from its work folders: ask the cluster's administrator to mount yarn.nodemanager.local-dirs without noexec."},
 	{regexp.MustCompile(`(?i)unknown queue|non-leaf queue|not a leaf queue|queue \S+ is STOPPED|(permission to submit|cannot submit).* queue|Reject application|placement rule`),
 		"Choose another queue with " + setting.Queue.Key + "."},
 	{regexp.MustCompile(`Failed to renew token|^java\.net\.UnknownHostException: \S+$`),
@@ -71,6 +77,11 @@ func explain(diagnostics, memoryKey string) string {
 	for _, remedy := range remedies {
 		if remedy.symptom.MatchString(diagnostics) {
 			lines = append(lines, strings.ReplaceAll(remedy.advice, "MEMORY", memoryKey))
+		}
+	}
+	if failed := badSubstitutionPattern.FindString(diagnostics); failed != "" {
+		if match := propertyPattern.FindStringSubmatch(failed); match != nil {
+			lines = append(lines, "A setting holds ${"+match[1]+"}, which has no value: "+howToBind(match[1])+".")
 		}
 	}
 	return strings.Join(lines, "\n")

@@ -52,6 +52,21 @@ func TestACommitCutShortIsExplained(t *testing.T) {
 	}
 }
 
+func TestSitesFaultsGetOneRemedyEach(t *testing.T) {
+	for diagnostics, want := range map[string]string{
+		"Invalid resource request, node label not enabled but request contains label expression":                                 setting.NodeLabel.Key,
+		"Invalid resource request, queue=a doesn't have permission to access all labels in resource request.":                    setting.NodeLabel.Key,
+		"Invalid label resource request, cluster do not contain , label= gpu":                                                    setting.NodeLabel.Key,
+		"Invalid resource request! Cannot allocate containers as requested resource is greater than maximum allowed allocation.": "Lower " + setting.MasterMB.Key,
+		"/c/launch_container.sh: line 33: $PWD:${HOME}:/usr/hdp/${hdp.version}/lib/*: bad substitution":                          "-D hdp.version=",
+		"/bin/bash: line 1: /nm/container_1_0001_01_000002/howdah/bin/java: Permission denied":                                   "noexec",
+	} {
+		if got := strings.Split(explain(diagnostics, setting.MasterMB.Key), "\n"); len(got) != 2 || !strings.Contains(got[1], want) {
+			t.Errorf("got %q, want %q", got, want)
+		}
+	}
+}
+
 func TestLogHeaders(t *testing.T) {
 	r := bufio.NewReader(strings.NewReader("Container: c on n\n====\nLogType:stderr\nLogLength:12\nLogContents:\nLogLength:1\n"))
 	if length, err := readLogHeader(r); length != 12 || err != nil || r.Buffered() != 12 {

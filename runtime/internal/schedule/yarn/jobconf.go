@@ -26,11 +26,6 @@ func checkSupported(settings formats.Settings) error {
 	if setting.EncryptSpills.From(read) {
 		return fmt.Errorf("%s is true, but Howdah cannot encrypt spills and map output", setting.EncryptSpills)
 	}
-	for _, key := range []setting.Text{setting.MapFailures, setting.ReduceFailures} {
-		if value := key.Get(settings); value != "0" {
-			return fmt.Errorf("%s is %s, but a Howdah job succeeds only if all of its tasks do: set it to 0", key, value)
-		}
-	}
 	if setting.FrameworkArchive.Get(settings) != "" && len(setting.MapReduceClassPath.Items(settings)) == 0 {
 		return fmt.Errorf("%s is set, so %s must say where the jars are inside it", setting.FrameworkArchive, setting.MapReduceClassPath)
 	}
@@ -65,8 +60,18 @@ func adaptToMaster(c *conf.Configuration) error {
 	}
 	c.Set("hadoop.http.filter.initializers", "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer")
 	c.Unset("mapreduce.job.jar")
+	dropUnexpanded(c)
 
 	settings, required := c.Settings(), maps.Clone(requiredSettings)
+	// The ApplicationMaster takes what job.xml lacks from its node, so 0 must be spelt out.
+	for _, tolerated := range []setting.Parsed[int64]{setting.MapFailures, setting.ReduceFailures} {
+		percent, err := tolerated.Get(settings)
+		if c.IsPinned(tolerated.Key) && (err != nil || percent > 0) {
+			return tolerated.Refuse(settings, "0, since a Howdah job succeeds only if all of its tasks do")
+		}
+		required[tolerated.Key] = "0"
+	}
+	guarded := slices.Sorted(maps.Keys(required))
 	if value := setting.TaskAdminEnv.Get(settings); value != withoutJavaHome(value) {
 		// Java takes an empty value for none, and would fall back on the site's.
 		required[setting.TaskAdminEnv.Key] = withoutJavaHome(value) + ","
@@ -83,7 +88,31 @@ func adaptToMaster(c *conf.Configuration) error {
 		}
 		c.Set(key, required[key])
 	}
+	c.Set(setting.Required.Key, strings.Join(guarded, ","))
+	c.KeepProperties()
 	return nil
+}
+
+// taskJavaOptions are of no use to our tasks, but the ApplicationMaster puts them on their command lines.
+var taskJavaOptions = []string{
+	"mapred.child.java.opts", "mapreduce.map.java.opts", "mapreduce.reduce.java.opts",
+	"mapreduce.admin.map.child.java.opts", "mapreduce.admin.reduce.child.java.opts",
+}
+
+// dropUnexpanded keeps a variable that has no value from the ApplicationMaster and the nodes' shell,
+// wherever a job can do without the setting.
+func dropUnexpanded(c *conf.Configuration) {
+	settings := c.Settings()
+	for key := range setting.Ignored(settings) {
+		if setting.HasVariable(settings[key]) {
+			c.Unset(key)
+		}
+	}
+	for _, key := range taskJavaOptions {
+		if setting.HasVariable(settings[key]) {
+			c.Set(key, " ") // Java takes an empty value for none, and would fall back on the node's.
+		}
+	}
 }
 
 func withoutJavaHome(assignments string) string {
@@ -100,13 +129,19 @@ func sizeContainers(c *conf.Configuration, largest yarnrpc.Resource) error {
 		c.Set(s.Key, strconv.FormatInt(n, 10))
 		return n
 	}
+	request := func(r setting.Resource) int64 {
+		n := r.From(read)
+		c.Set(r.Key, strconv.FormatInt(n, 10))
+		c.Set(r.InForce(read.Values).Key, strconv.FormatInt(n, 10))
+		return n
+	}
 	var tooLarge error
-	size := func(memory, cores setting.Parsed[int64], wantedMB int64) int64 {
-		megabytes := settle(memory, min(wantedMB, largest.MemoryMB))
+	size := func(memory, cores setting.Resource, wantedMB int64) int64 {
+		megabytes := request(memory.Or(min(wantedMB, largest.MemoryMB)))
 		if megabytes > largest.MemoryMB {
-			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d MB (yarn.scheduler.maximum-allocation-mb)", memory, megabytes, largest.MemoryMB)
-		} else if n := cores.From(read); n > largest.Cores {
-			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d (yarn.scheduler.maximum-allocation-vcores)", cores, n, largest.Cores)
+			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d MB (yarn.scheduler.maximum-allocation-mb)", memory.InForce(read.Values), megabytes, largest.MemoryMB)
+		} else if n := request(cores); n > largest.Cores {
+			tooLarge = fmt.Errorf("%s is %d, but the cluster grants at most %d (yarn.scheduler.maximum-allocation-vcores)", cores.InForce(read.Values), n, largest.Cores)
 		}
 		return megabytes
 	}
@@ -120,7 +155,7 @@ func sizeContainers(c *conf.Configuration, largest yarnrpc.Resource) error {
 	buffers = settle(setting.SortMB, max(1, min(setting.SortMB.Default, mapMB/4))) + settle(setting.CombineMB, max(1, min(setting.CombineMB.Default, mapMB/8)))
 	if buffers >= mapMB && sorts {
 		tooLarge = fmt.Errorf("%s and %s add up to %d, which leaves no room in a container of %d MB: raise %s",
-			setting.SortMB, setting.CombineMB, buffers, mapMB, setting.MapMB)
+			setting.SortMB, setting.CombineMB, buffers, mapMB, setting.MapMB.InForce(read.Values))
 	}
 	return cmp.Or(read.Err(), tooLarge)
 }

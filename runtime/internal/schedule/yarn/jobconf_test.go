@@ -58,6 +58,10 @@ func TestContainersAndBuffersFitEachOther(t *testing.T) {
 	}{
 		{8192, nil, []string{mapMB + "2048", sortMB + "256", tableMB + "128", setting.MasterMB.Key + "=2048", "mapreduce.reduce.memory.mb=2048"}},
 		{8192, []string{mapMB + "-1"}, []string{mapMB + "2048"}},
+		{8192, []string{mapMB + "0", "mapreduce.map.cpu.vcores=0"}, []string{mapMB + "2048", "mapreduce.map.cpu.vcores=1"}},
+		{8192, []string{mapMB + "99999", "mapreduce.map.resource.memory=512"}, []string{mapMB + "512", sortMB + "128"}},
+		{8192, []string{"mapreduce.reduce.resource.memory-mb=3Gi", "mapreduce.reduce.resource.vcores=2"},
+			[]string{"mapreduce.reduce.memory.mb=3072", "mapreduce.reduce.resource.memory-mb=3072", "mapreduce.reduce.cpu.vcores=2"}},
 		{8192, []string{mapMB + "512"}, []string{mapMB + "512", sortMB + "128", tableMB + "64"}},
 		{8192, []string{sortMB + "2000"}, []string{mapMB + "4256", sortMB + "2000"}},
 		{1536, nil, []string{mapMB + "1536", setting.MasterMB.Key + "=1536"}},
@@ -71,7 +75,7 @@ func TestContainersAndBuffersFitEachOther(t *testing.T) {
 	}
 	for _, given := range [][]string{
 		{mapMB + "8193"}, {"mapreduce.reduce.memory.mb=8193"}, {setting.MasterMB.Key + "=8193"}, {"mapreduce.map.cpu.vcores=5"},
-		{mapMB + "2g"}, {sortMB + "1024", mapMB + "1024"},
+		{"mapreduce.map.resource.memory-mb=9Gi"}, {"yarn.app.mapreduce.am.resource.vcores=5"}, {mapMB + "2g"}, {sortMB + "1024", mapMB + "1024"},
 	} {
 		key, _, _ := strings.Cut(given[0], "=")
 		wantError(t, sizeContainers(confOf(given...), yarnrpc.Resource{MemoryMB: 8192, Cores: 4}), key)
@@ -106,9 +110,41 @@ func TestFinalSettingsThatWouldLoseOutputAreRefused(t *testing.T) {
 	}
 }
 
+func TestFailedTasksAreNeverTolerated(t *testing.T) {
+	const maps, reduces = "mapreduce.map.failures.maxpercent", "mapreduce.reduce.failures.maxpercent"
+	c := confOf(reduces + "=0x0")
+	c.SetDefault(maps, "5")
+	if err := adaptToMaster(c); err != nil {
+		t.Fatal(err)
+	}
+	wantSettings(t, c, maps+"=0", reduces+"=0")
+	wantError(t, adaptToMaster(confOf("mapred.max.map.failures.percent=1")), maps)
+}
+
+func TestVariablesWithoutAValue(t *testing.T) {
+	c := confOf("mapreduce.task.timeout=${site.timeout}", "mapreduce.admin.map.child.java.opts=-Dv=${hdp.version}", "mapreduce.map.java.opts=-Xmx1g")
+	if err := adaptToMaster(c); err != nil {
+		t.Fatal(err)
+	}
+	wantSettings(t, c, "mapreduce.task.timeout=", "mapreduce.admin.map.child.java.opts= ", "mapreduce.map.java.opts=-Xmx1g")
+
+	for _, key := range []string{
+		setting.MapReduceClassPath.Key, setting.YARNClassPath.Key, setting.FrameworkArchive.Key, setting.MasterAdminOptions.Key, setting.MasterEnv.Key + ".A",
+	} {
+		c := confOf(key + "=${HOME}/${hdp.version}/*")
+		_, err := describeApplication(c.Settings())
+		wantError(t, err, "setting "+key+" holds ${hdp.version}, which has no value here: give -D hdp.version=")
+		c.Set(key, `/${hdp.version}/${HOME:-/a.b}/\${for.java}`)
+		c.Set("hdp.version", "3.1")
+		if _, err := describeApplication(c.Settings()); err != nil {
+			t.Error(err)
+		}
+	}
+}
+
 func TestWhatTasksCannotGiveIsRefused(t *testing.T) {
 	for _, pair := range []string{
-		"mapreduce.job.encrypted-intermediate-data=TRUE", "mapreduce.job.encrypted-intermediate-data=yes", "mapreduce.map.failures.maxpercent=5",
+		"mapreduce.job.encrypted-intermediate-data=TRUE",
 		setting.FrameworkArchive.Key + "=/mr.tgz#mr", "hadoop.security.secret-manager.key-generator.algorithm=HmacSM3", "mapreduce.reduce.shuffle.parallelcopies=0",
 	} {
 		key, _, _ := strings.Cut(pair, "=")

@@ -35,7 +35,48 @@ func describeApplication(settings formats.Settings) (yarnrpc.Application, error)
 	application.Command = masterCommand(settings, application.Size.MemoryMB)
 	var err error
 	application.Priority, err = priority(settings)
-	return application, cmp.Or(read.Err(), err)
+	return application, cmp.Or(read.Err(), err, checkLaunchVariables(settings))
+}
+
+// propertyPattern finds a variable that only Hadoop could have expanded: no shell's name holds a dot.
+var propertyPattern = regexp.MustCompile(`(?:^|[^\\])\$\{(\w+\.[^}$ ]+)\}`)
+
+// checkLaunchVariables refuses what the node's shell would, when it starts the ApplicationMaster.
+func checkLaunchVariables(settings formats.Settings) error {
+	launched := []setting.Text{
+		setting.FrameworkArchive, setting.MapReduceClassPath, setting.MasterAdminOptions, setting.MasterOptions,
+		setting.MasterShell, setting.MasterAdminEnv, setting.MasterEnv,
+	}
+	if !setting.FrameworkArchive.IsSet(settings) {
+		launched = append(launched, setting.YARNClassPath)
+	}
+	return findUnexpanded(settings, launched...)
+}
+
+// findUnexpanded also looks at the one-variable forms of an environment, such as KEY.A.
+func findUnexpanded(settings formats.Settings, keys ...setting.Text) error {
+	for _, key := range slices.Sorted(maps.Keys(settings)) {
+		if !slices.ContainsFunc(keys, func(s setting.Text) bool {
+			return key == s.Key || strings.HasSuffix(s.Key, ".env") && strings.HasPrefix(key, s.For("").Key)
+		}) {
+			continue
+		}
+		if match := propertyPattern.FindStringSubmatch(settings[key]); match != nil {
+			return fmt.Errorf("setting %s holds ${%s}, which has no value here: %s", key, match[1], howToBind(match[1]))
+		}
+	}
+	return nil
+}
+
+func howToBind(variable string) string {
+	if name, ok := strings.CutPrefix(variable, "env."); ok {
+		return "set " + name + " in the environment"
+	}
+	advice := "give -D " + variable + "=VALUE, or put that in a site file or in HADOOP_OPTS"
+	if variable == "hdp.version" {
+		advice += "; `hdp-select versions` prints the value"
+	}
+	return advice
 }
 
 func priority(settings formats.Settings) (*int64, error) {

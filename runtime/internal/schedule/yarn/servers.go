@@ -54,8 +54,7 @@ func resourceManagerServer(settings formats.Settings) (ipc.Server, error) {
 // resourceManagerAddress returns the first of the choices that is set, and its key.
 func resourceManagerAddress(settings formats.Settings, choices ...setting.Text) (address, key string) {
 	for _, choice := range choices {
-		// Site files often spell out Hadoop's default, which refers to a host name that may be unset.
-		if address := choice.Get(settings); address != "" && !strings.Contains(address, "${"+setting.RMHost.Key+"}") {
+		if address := choice.Get(settings); address != "" {
 			return ipc.WithPort(address, "8032"), choice.Key
 		}
 	}

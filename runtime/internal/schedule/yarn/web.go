@@ -8,6 +8,7 @@ import (
 	"net"
 	"net/http"
 	"net/url"
+	"strings"
 	"time"
 
 	"github.com/howdah/howdah/internal/config/setting"
@@ -31,7 +32,7 @@ func (c *Cluster) newWebClient(timeout time.Duration, useTLS bool) (webClient, e
 }
 
 func (c *Cluster) usesHTTPS(policy setting.Text) bool {
-	return policy.Get(c.settings) == "HTTPS_ONLY"
+	return strings.EqualFold(policy.Get(c.settings), "HTTPS_ONLY")
 }
 
 // nodeSite returns the root of a NodeManager's web pages.

@@ -59,7 +59,7 @@ func decodeSettings(packed []byte) (formats.Settings, error) {
 }
 
 // Size returns the setting that sizes a map's or a reduce's container.
-func Size(isMap bool) setting.Parsed[int64] {
+func Size(isMap bool) setting.Resource {
 	if isMap {
 		return setting.MapMB
 	}
