@@ -42,7 +42,7 @@ func (s *step) dirPrefix() string { return fmt.Sprintf("step-%d-", s.number+1) }
 
 // openEarlier makes the place for the steps before the last, and clears away what failed runs left.
 func (p *Plan) openEarlier(ctx context.Context) error {
-	area, err := scheme.StepsArea(ctx, p.target())
+	area, err := scheme.StepsArea(ctx, p.Settings, p.target())
 	if err != nil {
 		return err
 	}

@@ -38,7 +38,7 @@ type Mode int
 const (
 	// Create refuses an output that exists.
 	Create Mode = iota
-	// Overwrite replaces the whole output folder.
+	// Overwrite replaces all that the output folder holds.
 	Overwrite
 	// ReplaceFolders replaces the files of each folder, at any depth, in which the job wrote a
 	// file, and keeps the other folders. _SUCCESS and _bad_records are always the latest job's.
@@ -54,6 +54,8 @@ type Target struct {
 	Staged bool
 	// Homes is the folder of the users' homes, none of which may be replaced. It may be empty.
 	Homes string
+	// OpenFolders is nil for a store whose folders may be replaced as they are.
+	OpenFolders func() Folders
 }
 
 // A Destination is one run's hold on an output. Its methods are not for concurrent use.

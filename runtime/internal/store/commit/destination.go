@@ -12,8 +12,8 @@ import (
 )
 
 // A destination is the [Destination] of [ByRename]. Under [Create] the job writes in the output
-// itself, and if staged or in the other modes in a hidden sibling. Several such runs may aim at one
-// output, and their swaps take turns.
+// itself. If staged or in the other modes it writes in a hidden area: beside the output or, if
+// [Folders] say so, in it. Several such runs may aim at one output, and their swaps take turns.
 type destination struct {
 	Target
 	// Exactly one of claim and run is set.
@@ -42,12 +42,12 @@ func (d *destination) prepare(ctx context.Context) (err error) {
 		return errors.New("it is the root of a file system: name a folder below it")
 	}
 	if d.Mode == Create {
-		if err := recoverIfNeeded(ctx, d.FS, d.Path); err != nil {
+		if err := recoverIfNeeded(ctx, d.FS, d.Path, areaOf(d.Path)); err != nil {
 			return err
 		}
 		if d.Staged {
 			if err = d.checkNew(ctx); err == nil {
-				d.run, err = startRun(ctx, d.FS, d.Path)
+				d.run, err = startRun(ctx, d.FS, d.Path, areaOf(d.Path))
 			}
 			return err
 		}
@@ -63,20 +63,12 @@ func (d *destination) prepare(ctx context.Context) (err error) {
 	if err := d.checkSwap(); err != nil {
 		return err
 	}
-	d.run, err = startRun(ctx, d.FS, d.Path)
-	return err
-}
-
-// recoverIfNeeded leaves no trace beside an output that no run has tried to replace.
-func recoverIfNeeded(ctx context.Context, fsys store.FileSystem, output string) error {
-	if found, err := exists(ctx, fsys, areaOf(output)); !found {
-		return err
-	}
-	r, err := startRun(ctx, fsys, output)
+	area, err := d.chooseArea(ctx)
 	if err != nil {
 		return err
 	}
-	return r.end(ctx)
+	d.run, err = startRun(ctx, d.FS, d.Path, area)
+	return err
 }
 
 // followLink resolves a link even if its target is missing, as it is after a crash in mid-swap.
@@ -114,7 +106,9 @@ func (d *destination) Publish(ctx context.Context) error {
 		unlock(d.claim.lock) // The job's commit deleted the claim with _temporary.
 		return nil
 	}
-	err := d.run.publish(ctx, d.Dir(), d.Mode)
+	folders := d.openFolders()
+	defer func() { _ = folders.Close() }()
+	err := d.run.publish(ctx, d.Dir(), d.Mode, folders)
 	_ = d.run.end(ctx) // What cannot be deleted now is swept by a later run.
 	return describe(err, "replacing the output", d.Path)
 }

@@ -15,11 +15,14 @@ import (
 const includedFile = "included"
 
 // StepsDir implements [Protocol].
-func (ByRename) StepsDir(_ context.Context, target Target) (_ string, err error) {
+func (ByRename) StepsDir(ctx context.Context, target Target) (_ string, err error) {
 	if store.IsLocal(target.Path) {
-		target.Path, err = followLink(target.Path)
+		if target.Path, err = followLink(target.Path); err != nil {
+			return "", err
+		}
 	}
-	return store.Join(areaOf(target.Path), stepsDir), err
+	area, err := target.area(ctx)
+	return store.Join(area, stepsDir), describe(err, "output", target.Path)
 }
 
 func (d *destination) Include(ctx context.Context, files map[string]string) error {

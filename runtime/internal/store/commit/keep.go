@@ -22,17 +22,17 @@ func BelongsTo(output, path string) bool {
 	return store.Holds(output, path) || store.Holds(areaOf(output), path) || isKept && err == nil
 }
 
-func freeKeptPath(ctx context.Context, fsys store.FileSystem, output string) (string, error) {
+func freeKeptPath(ctx context.Context, fsys store.FileSystem, stem string) (string, error) {
 	for n := 1; ; n++ {
-		kept := output + keptInfix + strconv.Itoa(n)
+		kept := stem + keptInfix + strconv.Itoa(n)
 		if taken, err := exists(ctx, fsys, kept); !taken {
 			return kept, err
 		}
 	}
 }
 
-// keep moves all that the journal holds of the earlier output to a folder beside it, if any of that
-// is not a job's. The journal must not be discarded until keep has succeeded.
+// keep moves all that the journal holds of the earlier output to a folder beside the area, if any of
+// that is not a job's. The journal must not be discarded until keep has succeeded.
 //
 // Judging only now leaves no moment in which a file could be added unseen. Once the folder exists
 // the judgement stands, so keep can be cut short and begun again.
@@ -81,9 +81,9 @@ func (r *run) keep(ctx context.Context, moves plan) error {
 // keptPath allows for a plan that an earlier release left.
 func (r *run) keptPath(ctx context.Context, m move) (string, error) {
 	if m.KeptIn == "" {
-		return freeKeptPath(ctx, r.fs, r.output)
+		return freeKeptPath(ctx, r.fs, r.keptStem())
 	}
-	return store.Join(store.Dir(r.output), m.KeptIn), nil
+	return store.Join(store.Dir(r.keptStem()), m.KeptIn), nil
 }
 
 func suchAs(name string) string {

@@ -19,7 +19,7 @@ type move struct {
 	InOutput, InJournal string
 	// Inward is from the journal to the output.
 	Inward bool
-	// KeptIn names the sibling of the output that takes what is retired, if that is to be kept.
+	// KeptIn names the sibling of the area that takes what is retired, if that is to be kept.
 	KeptIn string
 }
 
@@ -58,11 +58,12 @@ func loadPlan(ctx context.Context, fsys store.FileSystem, file string) (plan, er
 type planner struct {
 	plan
 	fs              store.FileSystem
+	folders         Folders
 	written, output string
 }
 
-func planSwap(ctx context.Context, fsys store.FileSystem, written, output string, mode Mode) (plan, error) {
-	p := planner{fs: fsys, written: written, output: output}
+func planSwap(ctx context.Context, fsys store.FileSystem, folders Folders, written, output string, mode Mode) (plan, error) {
+	p := planner{fs: fsys, folders: folders, written: written, output: output}
 	before, err := p.list(ctx, output)
 	switch {
 	case errors.Is(err, fs.ErrNotExist):
@@ -73,9 +74,13 @@ func planSwap(ctx context.Context, fsys store.FileSystem, written, output string
 	case mode == Create:
 		return nil, errExists
 	case mode == Overwrite:
-		p.retire(".")
-		p.install(".")
-		return p.plan, nil
+		if whole, err := folders.CanReplace(ctx, output, written); err != nil {
+			return nil, err
+		} else if whole && !before.has(innerArea) {
+			p.retire(".")
+			p.install(".")
+			return p.plan, nil
+		}
 	}
 	after, err := p.list(ctx, written)
 	if err != nil {
@@ -93,13 +98,29 @@ func planSwap(ctx context.Context, fsys store.FileSystem, written, output string
 			delete(after.isDir, name)
 		}
 	}
-	if err := p.replaceWithin(ctx, ".", before, after); err != nil {
+	if mode == Overwrite {
+		p.replaceChildren(before, after)
+	} else if err := p.replaceWithin(ctx, ".", before, after); err != nil {
 		return nil, err
 	}
 	for _, name := range last {
 		p.install(name)
 	}
 	return p.plan, nil
+}
+
+// replaceChildren plans to empty the output and fill it again, but for _SUCCESS and _bad_records.
+func (p *planner) replaceChildren(before, after listing) {
+	for _, name := range before.names {
+		if name != SuccessFile && name != BadRecordsDir && !isFixture(name) {
+			p.retire(name)
+		}
+	}
+	for _, name := range after.names {
+		if after.has(name) {
+			p.install(name)
+		}
+	}
 }
 
 // replaceWithin plans for a folder that stays in place.
@@ -127,7 +148,8 @@ func (p *planner) replaceWithin(ctx context.Context, dir string, before, after l
 	return nil
 }
 
-// replaceFolder plans for a folder that both sides have. It goes whole unless it has subfolders to keep.
+// replaceFolder plans for a folder that both sides have. It goes whole unless it has subfolders to
+// keep, or something was set on it.
 func (p *planner) replaceFolder(ctx context.Context, dir string) error {
 	before, err := p.list(ctx, store.Join(p.output, dir))
 	if err != nil {
@@ -138,6 +160,11 @@ func (p *planner) replaceFolder(ctx context.Context, dir string) error {
 		return err
 	}
 	if before.hasFolders || !after.hasDataFiles() {
+		return p.replaceWithin(ctx, dir, before, after)
+	}
+	if whole, err := p.folders.CanReplace(ctx, store.Join(p.output, dir), store.Join(p.written, dir)); err != nil {
+		return err
+	} else if !whole {
 		return p.replaceWithin(ctx, dir, before, after)
 	}
 	p.retire(dir)

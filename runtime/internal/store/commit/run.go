@@ -36,7 +36,7 @@ var (
 //	.NAME.howdah/run-ID/steps/N/   a chain's intermediate output
 //	.NAME.howdah/swap/run-ID/      the one swap in progress: see swap.go
 //
-// The last run to leave deletes the area.
+// The last run to leave deletes the area. It may instead be NAME/.howdah: see place.go.
 type run struct {
 	fs           store.FileSystem
 	output, area string
@@ -54,11 +54,11 @@ func (r *run) path(names ...string) string {
 }
 
 // startRun makes a run's folder, and then tidies up after dead runs.
-func startRun(ctx context.Context, fsys store.FileSystem, output string) (*run, error) {
-	r := &run{fs: fsys, output: output, area: areaOf(output), id: runPrefix + rand.Text(), stopBeating: func() {}}
+func startRun(ctx context.Context, fsys store.FileSystem, output, area string) (*run, error) {
+	r := &run{fs: fsys, output: output, area: area, id: runPrefix + rand.Text(), stopBeating: func() {}}
 	err := r.takeLease(ctx)
 	if err != nil {
-		err = fmt.Errorf("making a working folder beside it: %w", err)
+		err = fmt.Errorf("making a working folder beside or in it: %w", err)
 	} else if err = r.awaitSwap(ctx); err == nil {
 		r.sweep(ctx)
 		return r, nil

@@ -25,27 +25,28 @@ import (
 // whoever holds the lock. Undoing can itself be cut short and begun again. A journal is
 // deleted only once all that must be kept has left it: see keep.go.
 const (
+	swapDir  = "swap"
 	newDir   = "new"
 	planFile = "plan"
 
 	swapPollInterval = 20 * time.Millisecond
 )
 
-func (r *run) swapDir() string { return store.Join(r.area, "swap") }
+func (r *run) swapDir() string { return store.Join(r.area, swapDir) }
 
 func (r *run) journal(names ...string) string {
 	return store.Join(store.Join(r.swapDir(), r.id), names...)
 }
 
 // publish swaps the folder committed into the output.
-func (r *run) publish(ctx context.Context, committed string, mode Mode) error {
+func (r *run) publish(ctx context.Context, committed string, mode Mode, folders Folders) error {
 	if err := r.gatherIncluded(ctx, committed); err != nil {
 		return err
 	}
 	if err := r.lock(ctx, committed); err != nil {
 		return err
 	}
-	err := r.swap(ctx, mode)
+	err := r.swap(ctx, mode, folders)
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	// A rename can take effect and still report an error, as when a reply is lost.
@@ -103,18 +104,21 @@ func (r *run) lock(ctx context.Context, committed string) error {
 	}
 }
 
-func (r *run) swap(ctx context.Context, mode Mode) error {
+func (r *run) swap(ctx context.Context, mode Mode, folders Folders) error {
+	if err := r.checkOtherArea(ctx); err != nil {
+		return err
+	}
 	if err := checkReplaceable(ctx, r.fs, r.output); err != nil {
 		return err
 	}
-	moves, err := planSwap(ctx, r.fs, r.journal(newDir), r.output, mode)
+	moves, err := planSwap(ctx, r.fs, folders, r.journal(newDir), r.output, mode)
 	if err != nil {
 		return err
 	}
 	if err := r.checkWorkingFolder(ctx, moves); err != nil {
 		return err
 	}
-	kept, err := freeKeptPath(ctx, r.fs, r.output)
+	kept, err := freeKeptPath(ctx, r.fs, r.keptStem())
 	if err != nil {
 		return err
 	}

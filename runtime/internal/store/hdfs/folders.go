@@ -73,16 +73,20 @@ func (nn *namenode) withParents(ctx context.Context, name string, create func() 
 // MustFillFromInside implements commit.Folders.
 func (f *FileSystem) MustFillFromInside(ctx context.Context, dir string) (must bool, err error) {
 	err = f.do("write to", dir, func(nn *namenode, name string) error {
+		own, err := nn.status(ctx, name)
+		if err != nil || own.Type != hdfsrpc.TypeFolder {
+			return err
+		}
 		if err := nn.checkWriteAccess(ctx, name); err != nil {
 			return err
 		}
-		err := nn.checkWriteAccess(ctx, pathpkg.Dir(name))
+		err = nn.checkWriteAccess(ctx, pathpkg.Dir(name))
 		if must = errors.Is(err, fs.ErrPermission); must {
 			return nil
 		} else if err != nil {
 			return err
 		}
-		must, err = nn.handsDownMoreThanParent(ctx, name)
+		must, err = nn.handsDownMoreThanParent(ctx, name, own)
 		return err
 	})
 	return must, err
@@ -94,11 +98,7 @@ func (nn *namenode) checkWriteAccess(ctx context.Context, dir string) error {
 	return err
 }
 
-func (nn *namenode) handsDownMoreThanParent(ctx context.Context, dir string) (bool, error) {
-	own, err := nn.status(ctx, dir)
-	if err != nil {
-		return false, err
-	}
+func (nn *namenode) handsDownMoreThanParent(ctx context.Context, dir string, own hdfsrpc.Status) (bool, error) {
 	parent, err := nn.status(ctx, pathpkg.Dir(dir))
 	if err != nil {
 		return false, err

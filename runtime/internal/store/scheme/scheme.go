@@ -30,6 +30,8 @@ type Scheme struct {
 	Server        string
 	// homes gives the folder of the users' homes. It is nil if the store has no one such folder.
 	homes func(setting.Values) string
+	// folders is nil if nothing is set on the store's folders that must outlast --overwrite.
+	folders func(formats.Settings) commit.Folders
 }
 
 var schemes = map[string]Scheme{
@@ -46,6 +48,7 @@ var schemes = map[string]Scheme{
 		SameAuthority: hdfs.SameAuthority,
 		Server:        "NameNode",
 		homes:         setting.HomePrefix.Get,
+		folders:       func(settings formats.Settings) commit.Folders { return hdfs.New(settings) },
 	},
 }
 
@@ -71,15 +74,22 @@ func Prepare(ctx context.Context, settings formats.Settings, target commit.Targe
 		root, _ := store.SplitRoot(target.Path)
 		target.Homes = store.Join(root+"/", s.homes(settings))
 	}
-	return s.Commit.Prepare(ctx, target)
+	return s.Commit.Prepare(ctx, s.withFolders(settings, target))
+}
+
+func (s Scheme) withFolders(settings formats.Settings, target commit.Target) commit.Target {
+	if s.folders != nil {
+		target.OpenFolders = func() commit.Folders { return s.folders(settings) }
+	}
+	return target
 }
 
 // StepsArea returns the place for the earlier steps of the jobs that write the target.
-func StepsArea(ctx context.Context, target commit.Target) (area commit.StepsArea, err error) {
+func StepsArea(ctx context.Context, settings formats.Settings, target commit.Target) (area commit.StepsArea, err error) {
 	s, err := Named(store.SchemeOf(target.Path))
 	if err == nil {
 		area.FS = target.FS
-		area.Path, err = s.Commit.StepsDir(ctx, target)
+		area.Path, err = s.Commit.StepsDir(ctx, s.withFolders(settings, target))
 	}
 	return area, err
 }
