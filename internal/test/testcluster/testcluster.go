@@ -41,6 +41,8 @@ type Options struct {
 	HA bool
 	// ShuffleTLS serves map output over TLS, with the certificate in conf/shuffle.pem.
 	ShuffleTLS bool
+	// KMS is "http" or "https" for a key server, whose address is in conf/kms.provider.
+	KMS string
 	// Settings go in every site file, after any in CLUSTER_SET. They cannot hold white space.
 	Settings map[string]string
 }
@@ -110,6 +112,7 @@ func (o Options) environment() []string {
 	return []string{
 		"CLUSTER_NODES=" + strconv.Itoa(nodes), "CLUSTER_DATANODES=" + strconv.Itoa(cmp.Or(o.DataNodes, 1)),
 		"HADOOP_VERSION=" + cmp.Or(o.Version, os.Getenv("HADOOP_VERSION")), "CLUSTER_SET=" + settings,
+		"CLUSTER_KMS=" + o.KMS,
 		"CLUSTER_SECURE=" + flag[o.Secure], "CLUSTER_HA=" + flag[o.HA], "CLUSTER_SHUFFLE_TLS=" + flag[o.ShuffleTLS],
 	}
 }
