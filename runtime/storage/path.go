@@ -11,6 +11,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
 
 // A name such as "12:30.log" or "a:b" has no scheme; an unknown one follows only where a slash does.
@@ -21,7 +22,8 @@ var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+.-]*:/|(` + strings.Jo
 // It accepts "file:/a", "file:///a", "hdfs://authority/a", "hdfs:///a" and paths without a scheme,
 // which are on fs.defaultFS, or local if that is unset. A relative path starts from the working
 // folder, or on HDFS from the user's home. The result is cleaned. Nothing is unescaped: spaces,
-// commas, '#', '%' and glob characters are kept as they are.
+// commas, '#', '%' and glob characters are kept as they are. An hdfs:// path that the site puts under
+// a mount table, by Hadoop's overload scheme, comes back as a viewfs:// path.
 func Qualify(path string, settings formats.Settings) (string, error) {
 	if path == "" {
 		return "", errors.New("a path is empty")
@@ -33,8 +35,10 @@ func Qualify(path string, settings formats.Settings) (string, error) {
 	if err != nil {
 		return "", fmt.Errorf("path %q: %w", path, err)
 	}
+	root := viewfs.FromHadoop(given.name+"://"+given.authority, settings)
 	if !pathpkg.IsAbs(given.path) {
-		dir, err := given.scheme.WorkingDir(settings)
+		onRoot, _ := scheme.Named(store.SchemeOf(root))
+		dir, err := onRoot.WorkingDir(settings)
 		if err != nil {
 			return "", fmt.Errorf("path %q is relative: %w", path, err)
 		}
@@ -43,7 +47,7 @@ func Qualify(path string, settings formats.Settings) (string, error) {
 	if given.name == store.LocalScheme {
 		return pathpkg.Clean(given.path), nil
 	}
-	return given.name + "://" + given.authority + pathpkg.Clean(given.path), nil
+	return root + pathpkg.Clean(given.path), nil
 }
 
 // A location is a path in its parts. The name is the scheme's, and empty if the path has none.
@@ -58,6 +62,8 @@ func (l location) onDefault(address string) (location, error) {
 	base, err := parseDefault(address)
 	switch {
 	case l.name == store.LocalScheme:
+		return l, nil
+	case l.name == viewfs.Name && base.name != viewfs.Name: // Without an authority, it is in the default table.
 		return l, nil
 	case l.authority != "" && (l.name != base.name || !l.scheme.SameAuthority(l.authority, base.authority)):
 		return l, nil
@@ -104,7 +110,7 @@ func parseDefault(address string) (location, error) {
 		return parse("file:///")
 	case l.name == "" && !strings.Contains(address, "/"):
 		return parse("hdfs://" + address)
-	case l.name == "" || l.name != store.LocalScheme && l.authority == "":
+	case l.name == "" || l.name != store.LocalScheme && l.name != viewfs.Name && l.authority == "":
 		return location{}, errors.New("want file:/// or hdfs://HOST:PORT")
 	}
 	return l, nil

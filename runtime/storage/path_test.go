@@ -43,7 +43,7 @@ func TestQualifyRefuses(t *testing.T) {
 		{"", "", "empty"},
 		{"", "a\x00b", "NUL"},
 		{"", "s3a://bucket/a", "the s3a file system"},
-		{"viewfs://all", "/a", "fs.defaultFS"},
+		{"gs://all", "/a", "fs.defaultFS"},
 		{"hdfs:///", "/a", "fs.defaultFS"},
 		{"", "hdfs:///a", "names no NameNode"},
 		{"", "file://data/a", "file:///"},

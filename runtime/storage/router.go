@@ -27,7 +27,11 @@ func New(settings formats.Settings) (*Storage, error) {
 		if err != nil {
 			return nil, err
 		}
-		s.byScheme[name] = known.Open(settings)
+		if known.Join != nil {
+			s.byScheme[name] = known.Join(settings, s)
+		} else {
+			s.byScheme[name] = known.Open(settings)
+		}
 	}
 	return s, nil
 }

@@ -13,6 +13,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
 
 // List finds the files that each qualified pattern names, but for those that lie outside the query's
@@ -23,11 +24,11 @@ func (s Surveyor) List(ctx context.Context, patterns []string) ([][]File, error)
 	if err != nil {
 		return nil, err
 	}
-	tables := newTableFinder(s.In.FS)
+	tables, mounts := newTableFinder(s.In.FS), viewfs.NewMounts(s.In.Settings, s.In.FS)
 	all := make([][]File, len(patterns))
 	for i, pattern := range patterns {
-		view := &inputView{FileSystem: s.In.FS, tables: tables}
-		if output := withoutLinks(s.Output); s.Output != "" && !commit.BelongsTo(output, withoutLinks(pattern)) {
+		view := &inputView{FileSystem: s.In.FS, tables: tables, mounts: mounts}
+		if output := withoutLinks(s.Output); s.Output != "" && !commit.BelongsTo(output, view.realPath(ctx, pattern)) {
 			view.hidden = output
 		}
 		all[i], err = s.listWithinBounds(ctx, view, pattern)
@@ -86,18 +87,27 @@ type inputView struct {
 	// hidden is an output, or empty. hasHidden says that something of it has been left out.
 	hidden    string
 	hasHidden bool
+	mounts    *viewfs.Mounts
 	// tables learns from each listing.
 	tables     *tableFinder
 	lastListed string
 }
 
-func (v *inputView) isHidden(file formats.FileInfo) bool {
-	return v.hidden != "" && file.IsDir && commit.BelongsTo(v.hidden, withoutLinks(file.Path))
+// realPath returns the form in which an output is named. A path that leads nowhere stays as it is.
+func (v *inputView) realPath(ctx context.Context, path string) string {
+	if resolved, err := v.mounts.Resolve(ctx, path); err == nil {
+		path = resolved
+	}
+	return withoutLinks(path)
+}
+
+func (v *inputView) isHidden(ctx context.Context, file formats.FileInfo) bool {
+	return v.hidden != "" && file.IsDir && commit.BelongsTo(v.hidden, v.realPath(ctx, file.Path))
 }
 
 func (v *inputView) Stat(ctx context.Context, path string) (formats.FileInfo, error) {
 	file, err := v.FileSystem.Stat(ctx, path)
-	if err == nil && v.isHidden(file) {
+	if err == nil && v.isHidden(ctx, file) {
 		v.hasHidden = true
 		return formats.FileInfo{}, &fs.PathError{Op: "stat", Path: path, Err: fs.ErrNotExist}
 	}
@@ -111,7 +121,7 @@ func (v *inputView) List(ctx context.Context, dir string) ([]formats.FileInfo, e
 	}
 	v.lastListed = dir
 	v.tables.learn(dir, children)
-	shown := slices.DeleteFunc(children, v.isHidden)
+	shown := slices.DeleteFunc(children, func(child formats.FileInfo) bool { return v.isHidden(ctx, child) })
 	v.hasHidden = v.hasHidden || len(shown) < len(children)
 	return shown, nil
 }

@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/plugins"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -83,4 +84,12 @@ func (e *Environment) qualify(path string, preferLocal bool) (string, error) {
 		return storage.Qualify(path, nil)
 	}
 	return storage.Qualify(path, e.Settings)
+}
+
+// ResolveOutput takes a qualified output out of any view, so that its own store commits it.
+func (e *Environment) ResolveOutput(ctx context.Context, output string) (string, error) {
+	if viewfs.Has(output) && viewfs.IsHome(output, e.Settings) {
+		return "", WrongUsage("%s is a home folder, or holds them: name a folder within one as the output", output)
+	}
+	return viewfs.NewMounts(e.Settings, e.FS).ResolveTree(ctx, output)
 }

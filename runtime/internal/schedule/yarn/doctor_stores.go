@@ -8,29 +8,57 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
+	"strings"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
 // DiagnosePath checks the store that holds a path, as a user types it. It asks nothing of YARN.
 func DiagnosePath(ctx context.Context, settings formats.Settings, path string) iter.Seq[Finding] {
 	return func(yield func(Finding) bool) {
-		path, err := storage.Qualify(path, settings)
+		all, err := storage.New(settings)
+		if err == nil {
+			defer func() { _ = all.Close() }()
+			path, err = storage.Qualify(path, settings)
+		}
 		if err != nil {
 			yield(Finding{Subject: "path", Detail: err.Error(), Verdict: Fault})
 			return
 		}
-		known, _ := scheme.Named(store.SchemeOf(path)) // Qualify has accepted it.
-		files := known.Open(settings)
-		if connected, ok := files.(io.Closer); ok {
-			defer connected.Close()
+		mounts := viewfs.NewMounts(settings, all)
+		checks := []store.Check{mountTableCheck(mounts, path)}
+		target, _ := mounts.Resolve(ctx, path) // If this fails, so does one of the other two checks.
+		if known, err := scheme.Named(store.SchemeOf(target)); err == nil {
+			files := known.Open(settings)
+			if connected, ok := files.(io.Closer); ok {
+				defer connected.Close()
+			}
+			checks = append(checks, checksOf(files, target)...)
 		}
-		access := store.Check{Subject: "access", Run: func(ctx context.Context) (string, error) { return checkAccess(ctx, files, path) }}
-		runChecks(ctx, yield, inTurn(append(checksOf(files, path), access))[0])
+		access := store.Check{Subject: "access", Run: func(ctx context.Context) (string, error) { return checkAccess(ctx, all, path) }}
+		runChecks(ctx, yield, inTurn(append(checks, access))[0])
 	}
+}
+
+func mountTableCheck(mounts *viewfs.Mounts, path string) store.Check {
+	return store.Check{Subject: "mount table", Run: func(ctx context.Context) (string, error) {
+		if !viewfs.Has(path) {
+			return "", nil
+		}
+		targets, err := mounts.Targets(ctx, path)
+		if err != nil {
+			return "", err
+		}
+		err = mounts.CheckLinks(ctx, path, func(target string) error {
+			_, err := scheme.Named(store.SchemeOf(target))
+			return err
+		})
+		return path + " leads to " + strings.Join(targets, ", "), err
+	}}
 }
 
 func checksOf(files store.FileSystem, path string) []store.Check {

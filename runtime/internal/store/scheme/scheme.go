@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
 
 // A Scheme is a kind of store.
@@ -21,6 +22,8 @@ type Scheme struct {
 	// Open returns the file system of all its paths, which connects on first use. If that is an
 	// io.Closer, it must be closed.
 	Open func(formats.Settings) store.FileSystem
+	// Join takes the place of Open for a scheme that only leads to other stores.
+	Join func(settings formats.Settings, stores store.FileSystem) store.FileSystem
 	// Commit is how a job's output appears there.
 	Commit commit.Protocol
 	// WorkingDir gives the folder, without scheme or authority, at which a relative path starts.
@@ -50,6 +53,12 @@ var schemes = map[string]Scheme{
 		homes:         setting.HomePrefix.Get,
 		folders:       func(settings formats.Settings) commit.Folders { return hdfs.New(settings) },
 	},
+	viewfs.Name: {
+		Join:          viewfs.New,
+		Commit:        commit.ByRename{},
+		WorkingDir:    viewfs.Home,
+		SameAuthority: func(a, b string) bool { return a == b },
+	},
 }
 
 // Names returns those of the schemes, in order.
@@ -59,7 +68,7 @@ func Names() []string { return slices.Sorted(maps.Keys(schemes)) }
 func Named(name string) (Scheme, error) {
 	s, known := schemes[name]
 	if !known {
-		return s, fmt.Errorf("the %s file system is not supported, only %s", name, strings.Join(Names(), " and "))
+		return s, fmt.Errorf("the %s file system is not supported, only %s", name, strings.Join(Names(), ", "))
 	}
 	return s, nil
 }
