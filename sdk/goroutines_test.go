@@ -238,7 +238,7 @@ func TestKeptValuesAreRefused(t *testing.T) {
 	words := sdk.Map(tokenize)
 	// Each job reads the first key's values when it is on the last, over a thousand keys later.
 	var kept *sdk.Values[int64]
-	keep := func(key string, values *sdk.Values[int64]) error {
+	keep := func(key string, values *sdk.Values[int64]) error { //nolint:unparam // It ends functions that must return an error.
 		if kept == nil {
 			kept = values
 		} else if key == "999" {

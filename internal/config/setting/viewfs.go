@@ -8,3 +8,6 @@ var (
 	TableIgnoresPort  = hdfs.flag("fs.viewfs.ignore.port.in.mount.table.name", false, "A table's name is only the host", asInHadoop)
 	HDFSClass         = hdfs.text("fs.hdfs.impl", "", "Puts `hdfs://` paths under a mount table, if it is a class that does so", asInHadoop)
 )
+
+// HistoryHandoverDir may lie in a namespace of its own, for which the ApplicationMaster needs a token.
+var HistoryHandoverDir = master.text("mapreduce.jobhistory.intermediate-done-dir", "", "Where it leaves a job's history", asInHadoop)

@@ -26,7 +26,7 @@ func (c Catalog) Resolve(ctx context.Context, fs formats.FileSystem, file format
 	if err != nil {
 		return "", err
 	}
-	defer r.Close()
+	defer func() { _ = r.Close() }()
 	head := r.Head()
 	var container string
 	switch {

@@ -80,6 +80,9 @@ func (c *Cluster) frameworkArchive(ctx context.Context) ([]yarnrpc.LocalFile, er
 	}
 	path, link, _ := strings.Cut(value, "#")
 	path, err := storage.Qualify(path, c.settings)
+	if err == nil {
+		path, err = c.resolveForHadoop(ctx, path)
+	}
 	if err != nil {
 		return nil, fmt.Errorf("setting %s: %w", setting.FrameworkArchive, err)
 	} else if !hdfs.Has(path) {

@@ -59,6 +59,7 @@ func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) i
 		defer d.close()
 		runChecks(ctx, yield, check{subject: "configuration", run: d.configuration, then: []check{
 			{subject: "login", run: bounded(d.login), then: []check{
+				{subject: "mount table", run: bounded(d.mountTable)},
 				{subject: "HDFS", run: bounded(d.hdfs)},
 				{subject: "ResourceManager", run: bounded(d.resourceManager), then: []check{
 					{subject: "queue", run: bounded(d.queue)},

@@ -8,7 +8,6 @@ import (
 	"io/fs"
 	"iter"
 	"slices"
-	"strings"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/runtime/internal/store"
@@ -57,8 +56,16 @@ func mountTableCheck(mounts *viewfs.Mounts, path string) store.Check {
 			_, err := scheme.Named(store.SchemeOf(target))
 			return err
 		})
-		return path + " leads to " + strings.Join(targets, ", "), err
+		if len(targets) == 1 {
+			return path + " leads to " + targets[0], err
+		}
+		return fmt.Sprintf("%s leads to %d folders", path, len(targets)), err
 	}}
+}
+
+func (d *doctor) mountTable(ctx context.Context) (string, error) {
+	root, _ := storage.Qualify("/", d.session.settings) // The configuration has been checked.
+	return mountTableCheck(viewfs.NewMounts(d.session.settings, d.fs), root).Run(ctx)
 }
 
 func checksOf(files store.FileSystem, path string) []store.Check {

@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -31,11 +32,11 @@ func stagingPath(settings formats.Settings, user string) (string, error) {
 	defaultFS, err := storage.Qualify("/", settings)
 	if err != nil {
 		return "", err
-	} else if !hdfs.Has(defaultFS) {
+	} else if !hdfs.Has(defaultFS) && !viewfs.Has(defaultFS) {
 		return "", errors.New("a job on YARN is staged on HDFS, but fs.defaultFS names none: set HADOOP_CONF_DIR, or give --conf, to the folder that holds the cluster's core-site.xml")
 	}
 	root, err := storage.Qualify(setting.StagingDir.Get(settings), settings)
-	if err == nil && !hdfs.Has(root) {
+	if err == nil && !hdfs.Has(root) && !viewfs.Has(root) {
 		err = errors.New("it must be on fs.defaultFS")
 	}
 	if err != nil {
@@ -52,6 +53,8 @@ type stagingArea struct {
 	hdfs        *hdfs.FileSystem
 	path, user  string
 	replication int
+	// onDefaultFS is path as the ApplicationMaster must be given it, which differs in a view.
+	onDefaultFS string
 }
 
 // openStaging makes sure that the area exists and is the user's alone. The caller must close its hdfs.
@@ -64,6 +67,13 @@ func (c *Cluster) openStaging(ctx context.Context) (*stagingArea, error) {
 	var err error
 	if s.path, err = stagingPath(c.settings, s.user); err != nil || read.Err() != nil {
 		return nil, errors.Join(err, read.Err())
+	}
+	s.onDefaultFS = viewfs.ToHadoop(s.path, c.settings)
+	if s.path, err = c.resolveForHadoop(ctx, s.path); err == nil && !hdfs.Has(s.path) {
+		err = fmt.Errorf("it leads to %s, which is not on HDFS", s.path)
+	}
+	if err != nil {
+		return nil, fmt.Errorf("setting %s: %w", setting.StagingDir, err)
 	}
 	s.hdfs = hdfs.NewAs(c.user, c.settings)
 	if err := s.secure(ctx); err != nil {

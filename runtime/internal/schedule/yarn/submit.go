@@ -21,6 +21,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -137,6 +138,9 @@ func (s *submission) setFolders(ctx context.Context) error {
 	if storage.IsLocal(output) {
 		output = "file://" + output
 	} else if hdfs.Has(output) {
+		if _, err := s.resolveForHadoop(ctx, output); err != nil {
+			return err
+		}
 		if err := s.staging.hdfs.CheckWritable(ctx, output); err != nil {
 			return err
 		}
@@ -149,7 +153,8 @@ func (s *submission) setFolders(ctx context.Context) error {
 	s.Conf.SetLiteral(setting.JobUser.Key, s.staging.user)
 	s.Conf.Unset("mapreduce.job.credentials.binary")
 	for key, path := range map[string]string{
-		setting.DefaultFS.Key: defaultFS, setting.StagingDir.Key: storage.Dir(storage.Dir(s.staging.path)), setting.JobDir.Key: s.folders.staging, setting.OutputDir.Key: output,
+		setting.DefaultFS.Key: viewfs.ToHadoop(defaultFS, s.settings), setting.OutputDir.Key: output,
+		setting.StagingDir.Key: storage.Dir(storage.Dir(s.staging.onDefaultFS)), setting.JobDir.Key: storage.Join(s.staging.onDefaultFS, s.id.String()),
 	} {
 		s.Conf.SetLiteral(key, path)
 		if err := s.Conf.CheckLiteral(key); err != nil {
@@ -201,6 +206,9 @@ func (s *submission) stageFiles(ctx context.Context) error {
 	files, names := make([]yarnrpc.LocalFile, len(s.Files)), make([]string, len(s.Files))
 	for i, file := range s.Files {
 		group.Go(func() error {
+			if target, err := s.resolveForHadoop(ctx, file.Path); err == nil && storage.Base(target) == storage.Base(file.Path) {
+				file.Path = target // Otherwise it is copied.
+			}
 			info, err := s.staging.stageSideFile(ctx, s.fs, file, storage.Join(s.folders.staging, "side-"+strconv.Itoa(i)))
 			files[i], names[i] = localFile(container.SideFileLink(i), info), file.Name
 			files[i].Archive = file.Archive

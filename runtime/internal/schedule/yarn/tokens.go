@@ -17,6 +17,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -36,7 +37,7 @@ func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.Loca
 	if setting.RMPrincipal.Get(s.settings) == "" {
 		return nil, fmt.Errorf("%s is not set, so the job's tokens cannot name the ResourceManager as their renewer", setting.RMPrincipal)
 	}
-	authorities, err := s.fileSystems(masterFiles)
+	authorities, err := s.fileSystems(ctx, masterFiles)
 	if err != nil {
 		return nil, err
 	}
@@ -46,7 +47,7 @@ func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.Loca
 		}
 	}
 	// NodeManagers store the logs with the job's tokens. As in Hadoop, the job can do without that.
-	if authority := logFileSystem(s.settings); authority != "" && !slices.Contains(authorities, authority) {
+	if authority := s.logFileSystem(ctx); authority != "" && !slices.Contains(authorities, authority) {
 		if err := s.addToken(ctx, credentials, authority); err != nil {
 			warn.Printf(ctx, "the job's logs may not be aggregated in %s: %v", setting.LogDir.Key, err)
 		}
@@ -67,44 +68,72 @@ func (s *submission) addToken(ctx context.Context, credentials *security.Credent
 	return err
 }
 
-// fileSystems returns the authority of every HDFS that the job touches. The default one is always
-// among them, for the ApplicationMaster and the job's own code may use any path without a scheme.
-func (s *submission) fileSystems(masterFiles []yarnrpc.LocalFile) ([]string, error) {
+// touched returns real paths that cover all that the job reads or writes. fs.defaultFS is always among
+// them, for the job's own code may use any path without a scheme. Of a view, that is the user's home.
+func (s *submission) touched(ctx context.Context) ([]string, error) {
+	paths := []string{s.folders.staging, s.folders.output}
+	for _, m := range s.Maps {
+		for _, split := range m.Splits {
+			paths = append(paths, split.Path)
+		}
+	}
+	for _, file := range s.Files {
+		paths = append(paths, file.Path)
+	}
+	for _, server := range setting.TokenServers.Items(s.settings) {
+		path, err := storage.Qualify(server, s.settings)
+		if err != nil {
+			return nil, fmt.Errorf("setting %s: %w", setting.TokenServers, err)
+		}
+		paths = append(paths, path)
+	}
+	mounts := viewfs.NewMounts(s.settings, s.fs)
+	var touched []string
+	for _, path := range slices.Compact(paths) {
+		targets, err := mounts.Targets(ctx, path)
+		if err != nil {
+			return nil, err
+		}
+		touched = append(touched, targets...)
+	}
+	history := setting.HistoryHandoverDir.Or(setting.StagingDir.Get(s.settings) + "/history/done_intermediate").Get(s.settings)
+	tables, _ := viewfs.CentralPath(s.settings) // The staging folder was found by it.
+	touched = append(touched, s.realPath(ctx, "."), s.realPath(ctx, history), tables)
+	slices.Sort(touched)
+	return slices.DeleteFunc(slices.Compact(touched), func(path string) bool { return path == "" }), nil
+}
+
+// realPath returns where a path in a setting leads, or "" if nowhere.
+func (c *Cluster) realPath(ctx context.Context, path string) string {
+	path, err := storage.Qualify(path, c.settings)
+	if err != nil {
+		return ""
+	}
+	path, _ = viewfs.NewMounts(c.settings, c.fs).Resolve(ctx, path)
+	return path
+}
+
+// fileSystems returns the authority of every HDFS that the job touches.
+func (s *submission) fileSystems(ctx context.Context, masterFiles []yarnrpc.LocalFile) ([]string, error) {
+	paths, err := s.touched(ctx)
 	seen := map[string]bool{}
-	add := func(path string) {
+	for _, path := range paths {
 		if hdfs.Has(path) {
 			authority, _ := hdfs.Split(path)
 			seen[authority] = true
 		}
 	}
-	add(s.folders.staging)
-	add(s.folders.output)
-	for _, m := range s.Maps {
-		for _, split := range m.Splits {
-			add(split.Path)
-		}
-	}
-	for _, file := range s.Files {
-		add(file.Path)
-	}
 	for _, file := range masterFiles {
 		seen[file.URL.Host] = true
 	}
-	for _, server := range append(setting.TokenServers.Items(s.settings), "/") {
-		path, err := storage.Qualify(server, s.settings)
-		if err != nil {
-			return nil, fmt.Errorf("setting %s: %w", setting.TokenServers, err)
-		}
-		add(path)
-	}
-	return slices.Sorted(maps.Keys(seen)), nil
+	return slices.Sorted(maps.Keys(seen)), err
 }
 
 // logFileSystem returns the authority of the HDFS on which logs are aggregated, or "" if there is none.
-func logFileSystem(settings formats.Settings) string {
-	aggregated, _ := setting.AggregatesLogs.Get(settings)
-	dir, err := storage.Qualify(setting.LogDir.Get(settings), settings)
-	if !aggregated || err != nil || !hdfs.Has(dir) {
+func (c *Cluster) logFileSystem(ctx context.Context) string {
+	aggregated, _ := setting.AggregatesLogs.Get(c.settings)
+	dir := c.realPath(ctx, setting.LogDir.Get(c.settings))
+	if !aggregated || !hdfs.Has(dir) {
 		return ""
 	}
 	authority, _ := hdfs.Split(dir)

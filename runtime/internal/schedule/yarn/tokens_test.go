@@ -25,9 +25,38 @@ func TestEveryFileSystemOfAJobIsFound(t *testing.T) {
 		},
 		folders: folders{staging: "hdfs://staging/a", output: "hdfs://output/a"},
 	}
-	got, err := s.fileSystems([]yarnrpc.LocalFile{{URL: &url.URL{Host: "framework"}}})
+	got, err := s.fileSystems(t.Context(), []yarnrpc.LocalFile{{URL: &url.URL{Host: "framework"}}})
 	if want := strings.Fields("default framework input listed:9000 output side staging"); err != nil || !slices.Equal(got, want) {
 		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestOnlyTheNamespacesThatAJobTouchesInAViewAreFound(t *testing.T) {
+	site := []string{"fs.defaultFS=viewfs://all", setting.TokenServers.Key + "=/listed"}
+	for point, namespace := range map[string]string{
+		"/in": "input", "/user": "homes", "/tmp/hadoop-yarn/staging/history": "history", "/listed/a": "a", "/listed/b": "b", "/other": "unused",
+	} {
+		site = append(site, "fs.viewfs.mounttable.all.link."+point+"=hdfs://"+namespace+"/")
+	}
+	s := &submission{
+		session:    &session{Cluster: &Cluster{settings: settingsOf(site...)}},
+		Submission: eval.Submission{Maps: []jobsplit.Map{{Splits: []jobsplit.Split{{Split: formats.Split{Path: "viewfs://all/in/a"}}}}}},
+		folders:    folders{staging: "hdfs://staging/a", output: "hdfs://output/a"},
+	}
+	got, err := s.fileSystems(t.Context(), nil)
+	if want := strings.Fields("a b history homes input output staging"); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v; want %q", got, err, want)
+	}
+}
+
+func TestHadoopIsGivenNoPathThatItWouldResolveAgain(t *testing.T) {
+	cluster := &Cluster{settings: settingsOf("fs.hdfs.impl=org.apache.hadoop.hdfs.ViewDistributedFileSystem",
+		"fs.viewfs.mounttable.all.link./same=hdfs://all/same", "fs.viewfs.mounttable.all.link./data=hdfs://all/data/v2")}
+	if got, err := cluster.resolveForHadoop(t.Context(), "viewfs://all/same/a"); got != "hdfs://all/same/a" || err != nil {
+		t.Errorf("got %q, %v", got, err)
+	}
+	if got, err := cluster.resolveForHadoop(t.Context(), "viewfs://all/data/a"); !strings.Contains(fmt.Sprint(err), "hides hdfs://all/data/v2/a") {
+		t.Errorf("got %q, %v", got, err)
 	}
 }
 
@@ -40,7 +69,8 @@ func TestLogsNeedATokenOnlyIfAggregatedOnHDFS(t *testing.T) {
 		aggregated + setting.LogDir.Key + "=s3a://logs/a":  "",
 		aggregated + setting.LogDir.Key + "=file:///a":     "",
 	} {
-		if got := logFileSystem(settingsOf(strings.Fields(pairs + " fs.defaultFS=hdfs://default")...)); got != want {
+		cluster := &Cluster{settings: settingsOf(strings.Fields(pairs + " fs.defaultFS=hdfs://default")...)}
+		if got := cluster.logFileSystem(t.Context()); got != want {
 			t.Errorf("%s: got %q, want %q", pairs, got, want)
 		}
 	}

@@ -93,10 +93,11 @@ func (m *Mounts) Targets(ctx context.Context, dir string) (targets []string, err
 	if err != nil {
 		return nil, err
 	}
-	_, name := store.SplitRoot(dir)
-	for point, l := range t.links {
-		if store.Holds(name, point) && l.err == nil {
-			targets = append(targets, l.target)
+	if _, name := store.SplitRoot(dir); p.isAbove {
+		for point, l := range t.links {
+			if store.Holds(name, point) && l.err == nil {
+				targets = append(targets, l.target)
+			}
 		}
 	}
 	if p.real != "" {

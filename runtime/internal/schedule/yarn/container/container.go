@@ -25,6 +25,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/runtime/internal/hadoop/umbilical"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
+	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -124,7 +125,7 @@ func runAttempt(ctx context.Context, env environment, master *umbilical.Client, 
 
 func work(ctx context.Context, env environment, r *reporter, assigned umbilical.Task) error {
 	attempt := task.Attempt{
-		ID: assigned.Attempt, AppAttempt: env.appAttempt, Settings: env.settings, Staging: env.settings[setting.JobDir.Key],
+		ID: assigned.Attempt, AppAttempt: env.appAttempt, Settings: env.settings, Staging: viewfs.FromHadoop(env.settings[setting.JobDir.Key], env.settings),
 		SplitOffset: assigned.SplitOffset, Maps: assigned.Maps, Umbilical: r,
 	}
 	source, err := pluginSource(env)
