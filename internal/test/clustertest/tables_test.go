@@ -11,7 +11,7 @@ import (
 	"github.com/howdah/howdah/internal/test/clustertest/harness"
 )
 
-// TestClusterTables converts CSV in Hive folders to Parquet, and joins that with JSON and CSV in a
+// TestClusterTables converts CSV in Hive folders to Parquet and that to JSON, and joins tables in a
 // chain of lookups, all on HDFS.
 func TestClusterTables(t *testing.T) {
 	dir := hdfsDir(t)
@@ -30,6 +30,10 @@ func TestClusterTables(t *testing.T) {
 		t.Errorf("%d maps read %d rows", maps, rows)
 	}
 	wantText(t, howdah(t, 0, "cat", "--limit", "1", dir+"/parquet").Stdout, `"l_comment":"a\n2,3,4,b"`)
+	howdah(t, 0, "run", "identity", "--yarn", "-i", dir+"/parquet", "-o", dir+"/json", "--output-format", "json")
+	if got, want := howdah(t, 0, "cat", dir+"/json").Stdout, howdah(t, 0, "cat", dir+"/parquet").Stdout; got != want {
+		t.Errorf("as JSON the rows are %.300q, and as Parquet %.300q", got, want)
+	}
 
 	query := func(input, output string, flags ...string) {
 		howdah(t, 0, append([]string{"run", harness.Binary("tpch"), "--job-name", "q3", "-i", input, "-o", output,
@@ -37,7 +41,7 @@ func TestClusterTables(t *testing.T) {
 	}
 	local := filepath.Join(t.TempDir(), "ranking")
 	query(dir+"/csv", local, "--local")
-	query(dir+"/parquet", dir+"/ranking", "--yarn")
+	query(dir+"/csv", dir+"/ranking", "--yarn")
 	want := outputOf(t, local)
 	wantText(t, want["part-r-00000"], fmt.Sprint(`"Revenue":`, items/2*75/10))
 	wantOutput(t, dir+"/ranking", want)
