@@ -16,10 +16,9 @@ import (
 func TestClusterViews(t *testing.T) {
 	const overload = "org.apache.hadoop.fs.viewfs.ViewFileSystemOverloadScheme"
 	for name, settings := range map[string][]string{
-		"viewfs": {"fs.defaultFS=viewfs://all"},
-		"overload": {"fs.defaultFS=hdfs://all", "fs.hdfs.impl=" + overload,
-			"fs.viewfs.overload.scheme.target.hdfs.impl=org.apache.hadoop.hdfs.DistributedFileSystem",
-			"fs.AbstractFileSystem.hdfs.impl=org.apache.hadoop.fs.Hdfs"},
+		"viewfs": {"fs.defaultFS=viewfs://testcluster"},
+		"overload": {"fs.defaultFS=hdfs://testcluster", "fs.hdfs.impl=" + overload,
+			"fs.viewfs.overload.scheme.target.hdfs.impl=org.apache.hadoop.hdfs.DistributedFileSystem"},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -40,7 +39,7 @@ func testView(t *testing.T, settings []string) {
 		"link./unused":     "hdfs://" + unused.Address + "/",
 		"linkFallback":     "hdfs://testcluster/",
 	} {
-		settings = append(settings, fmt.Sprintf("fs.viewfs.mounttable.all.%s=%s", point, target))
+		settings = append(settings, fmt.Sprintf("fs.viewfs.mounttable.testcluster.%s=%s", point, target))
 	}
 	var flags []string
 	for _, setting := range settings {
