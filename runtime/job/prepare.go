@@ -42,7 +42,7 @@ func (s Spec) plan(ctx context.Context, env *plan.Environment) (*plan.Plan, erro
 		return nil, err
 	}
 	if output[0], err = env.ResolveOutput(ctx, output[0]); err != nil {
-		return graph, err
+		return nil, err
 	}
 	p := &plan.Plan{Environment: env, Request: s.request(output[0], Runner(framework))}
 	p.Executor = &local.Executor{FS: env.FS, Source: env.Source, Log: env.Log}
