@@ -160,7 +160,7 @@ func (j *jobCommands) status(ctx context.Context, r jobRequest) (cluster.Status,
 }
 
 func (j *jobCommands) wait(ctx context.Context, r jobRequest) (cluster.Status, error) {
-	j.terminal.last.ID = r.id // There is no need to announce it, and its number of tasks is not known.
+	j.terminal.steps = []job.Progress{{ID: r.id}} // There is no need to announce it, and its number of tasks is not known.
 	s, err := r.client.Wait(ctx, r.id, func(s cluster.Status) {
 		j.terminal.showProgress(job.Progress{ID: r.id, Map: s.MapProgress, Reduce: s.ReduceProgress, Reduces: 1, TrackingURL: s.TrackingURL})
 	})

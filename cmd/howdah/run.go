@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/spf13/cobra"
@@ -16,9 +17,9 @@ import (
 type runFlags struct {
 	reading                                 readingFlags
 	spec                                    job.Spec
-	reducers                                int
 	namedInputs, params                     []string
 	local, yarn, overwrite, replace, asJSON bool
+	onlyPlan                                bool
 }
 
 func newRunCommand(g *globals) *cobra.Command {
@@ -34,13 +35,10 @@ under --local is a local file. In a local run, - is standard input or output.`,
 		Example: "  howdah run ./wordcount -i 'books/*.txt' -o counts -r 4\n  howdah run identity -i orders.avro -o orders --output-format text --compress gzip",
 		Args:    someArguments,
 		RunE: func(command *cobra.Command, args []string) error {
-			if command.Flags().Changed("reducers") {
-				f.spec.Reducers = &f.reducers
-			}
 			result, err := f.run(command, g, args)
 			if f.asJSON {
 				err = errors.Join(err, printJSON(command.OutOrStdout(), newReport(result, err)))
-			} else if err == nil && f.spec.Detach {
+			} else if err == nil && f.spec.Detach && !f.onlyPlan {
 				fmt.Fprintln(command.OutOrStdout(), result.ID)
 			}
 			return err
@@ -62,7 +60,7 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.SortFlags = false
 	flags.StringArrayVarP(&spec.Inputs, "input", "i", nil, "read this `PATH`, a file, folder or glob; may be repeated")
 	flags.StringVarP(&spec.Output, "output", "o", "", "write the output to this `DIR`")
-	flags.IntVarP(&f.reducers, "reducers", "r", 0, "use `N` reducers, or none for 0 (default: mapreduce.job.reduces, or 1)")
+	flags.VarP(reducersFlag{spec}, "reducers", "r", "use `N` reducers: 0 for none, or auto to suit the input and the cluster (default: mapreduce.job.reduces, or 1)")
 	flags.StringArrayVarP(&f.params, "param", "p", nil, "give the job's parameter `NAME=VALUE`; may be repeated")
 	flags.StringArrayVar(&f.namedInputs, "named-input", nil, "give one of the job's named inputs, as `NAME=PATH`; may be repeated")
 	flags.StringVar(&spec.JobName, "job-name", "", "pick the job of this `NAME` from a binary that serves several")
@@ -75,6 +73,8 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.BoolVar(&f.overwrite, "overwrite", false, "replace the output folder once the job has succeeded; files that no job wrote are kept beside it")
 	flags.BoolVar(&f.replace, "replace-folders", false, "replace only those folders of the output that the job writes in")
 	flags.Int64Var(&spec.SkipBadRecords, "skip-bad-records", 0, "skip up to `N` records on which the mapper fails, and save them in _bad_records")
+	flags.BoolVar(&spec.Resume, "resume", false, "reuse the steps that a failed run finished, if the job, its flags and their input are unchanged")
+	flags.BoolVar(&f.onlyPlan, "plan", false, "print the steps, inputs, splits and reducers, and run nothing")
 	flags.Int64Var(&spec.Sample, "sample", 0, "try the job on the first `N` records of each input path")
 	flags.StringVar(&spec.ProfileDir, "profile", "", "gather each task's CPU and heap profiles in the local `DIR`")
 	flags.BoolVar(&f.local, "local", false, "run on this machine")
@@ -83,7 +83,9 @@ func (f *runFlags) register(command *cobra.Command) {
 	flags.BoolVar(&f.asJSON, "json", false, "print the ID, state, error and counters as one JSON object")
 	command.MarkFlagsMutuallyExclusive("local", "yarn")
 	command.MarkFlagsMutuallyExclusive("overwrite", "replace-folders")
+	command.MarkFlagsMutuallyExclusive("plan", "json")
 	cobra.CheckErr(command.MarkFlagRequired("output"))
+	completeWords(command, "reducers", "auto")
 	completeWords(command, "input-format", inputFormats...)
 	completeWords(command, "output-format", "text", "parquet", "csv", "json", "avro", "sequencefile")
 	completeWords(command, "compress", "gzip", "deflate", "bzip2", "snappy", "lz4", "zstd", "none")
@@ -116,6 +118,9 @@ func (f *runFlags) complete(args []string) (err error) {
 	if f.asJSON && spec.Output == stdioPath {
 		return wrongUsage("--json and -o - cannot share standard output")
 	}
+	if spec.Resume && (spec.Output == stdioPath || readsStdin(spec)) {
+		return wrongUsage("--resume needs the files of the failed run, so it cannot use - for standard input or output")
+	}
 	if f.local {
 		spec.Runner = job.Local
 	} else if f.yarn {
@@ -143,6 +148,7 @@ func (f *runFlags) run(command *cobra.Command, g *globals, args []string) (job.R
 	ctx, output := command.Context(), f.spec.Output
 	var stdio spool
 	if output == stdioPath || readsStdin(&f.spec) {
+		overrides[setting.KeepSteps.Key] = "false"
 		if stdio, err = f.openSpool(g); err == nil {
 			defer stdio.remove()
 			err = stdio.redirect(ctx, &f.spec, command.InOrStdin())
@@ -150,6 +156,13 @@ func (f *runFlags) run(command *cobra.Command, g *globals, args []string) (job.R
 		if err != nil {
 			return job.Result{State: job.Failed}, err
 		}
+	}
+	if f.onlyPlan {
+		var plan strings.Builder
+		if err = job.PrintPlan(ctx, site, f.spec, &plan); err == nil {
+			_, err = fmt.Fprint(command.OutOrStdout(), printable(plan.String()))
+		}
+		return job.Result{}, err
 	}
 	j, start := job.New(site, f.spec), time.Now()
 	if f.spec.Detach {

@@ -30,7 +30,9 @@ func printSummary(w io.Writer, result job.Result, output string, took time.Durat
 	fmt.Fprintf(&text, "Succeeded in %s.%s\n", took.Round(10*time.Millisecond), where)
 	table := tabwriter.NewWriter(&text, 0, 0, 2, ' ', 0)
 	for i, step := range result.Steps {
-		if len(result.Steps) > 1 {
+		if step.Reused {
+			fmt.Fprintf(table, "Step %d, reused from %s\n", i+1, step.ID)
+		} else if len(result.Steps) > 1 {
 			fmt.Fprintf(table, "Step %d\n", i+1)
 		}
 		printStep(table, step, skippedTo)
@@ -66,6 +68,9 @@ func printStep(table io.Writer, step job.StepResult, skippedTo string) {
 	row("wrote", "%s, %s", records(written), size(step.Counters[outputCounters]["BYTES_WRITTEN"]))
 	if skew := describeSkew(step.ReduceRecords); skew != "" {
 		row("skew", "%s", skew)
+	}
+	if step.SuggestedReducers > 0 {
+		row("slow", "one reducer took most of the time; -r auto would use %d", step.SuggestedReducers)
 	}
 	for _, group := range slices.Sorted(maps.Keys(step.Counters)) {
 		if strings.HasPrefix(group, "org.apache.hadoop.") || group == "Shuffle Errors" {

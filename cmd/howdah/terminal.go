@@ -1,8 +1,10 @@
 package main
 
 import (
+	"cmp"
 	"fmt"
 	"os"
+	"slices"
 	"strconv"
 	"strings"
 	"sync"
@@ -25,7 +27,8 @@ type terminal struct {
 	// drawn says that the bars are on the last line. midLine says that unfinished text is.
 	drawn, midLine bool
 
-	last      job.Progress
+	// steps holds the latest progress of each that has begun.
+	steps     []job.Progress
 	lastPlain string
 	lastTime  time.Time
 }
@@ -80,50 +83,72 @@ func (t *terminal) showProgress(p job.Progress) {
 		t.startLine()
 		_ = t.print(text + "\n") // Progress is not worth failing a job for.
 	}
-	if p.ID != t.last.ID {
+	at := slices.IndexFunc(t.steps, func(step job.Progress) bool { return step.ID == p.ID })
+	if at < 0 {
 		step := ""
 		if p.Steps > 1 {
 			step = fmt.Sprintf(", step %d of %d", p.Step, p.Steps)
 		}
 		line(fmt.Sprintf("Running %s%s: %s, %s", p.ID, step, plural(int64(p.Maps), "map"), plural(int64(p.Reduces), "reduce")))
-		t.last, t.lastTime = job.Progress{ID: p.ID}, time.Now()
+		at, t.steps, t.lastTime = len(t.steps), append(t.steps, job.Progress{}), time.Now()
 	}
-	if p.TrackingURL != "" && t.last.TrackingURL == "" {
+	if p.TrackingURL != "" && t.steps[at].TrackingURL == "" {
 		line("Follow it at " + printable(p.TrackingURL))
-		t.last.TrackingURL = p.TrackingURL
 	}
-	if t.interactive {
-		t.drawBars(p)
-		return
-	}
-	text := fmt.Sprintf("map %d%%", percent(p.Map))
-	if p.Reduces > 0 {
-		text += fmt.Sprintf("  reduce %d%%", percent(p.Reduce))
-	}
-	if text != t.lastPlain && time.Since(t.lastTime) >= plainInterval {
+	p.TrackingURL = cmp.Or(p.TrackingURL, t.steps[at].TrackingURL)
+	t.steps[at] = p
+
+	running := slices.DeleteFunc(slices.Clone(t.steps), func(step job.Progress) bool { return step.ID != p.ID && step.Map == 1 && step.Reduce == 1 })
+	switch text := describeProgress(running); {
+	case t.interactive && len(running) == 1:
+		t.draw(bars(p, t.columns()))
+	case t.interactive:
+		t.draw(text[:min(len(text), t.columns()-1)])
+	case text != t.lastPlain && time.Since(t.lastTime) >= plainInterval:
 		line(text)
 		t.lastPlain, t.lastTime = text, time.Now()
 	}
 }
 
-func (t *terminal) drawBars(p job.Progress) {
-	const labels = len("map  100%  reduce  100% ")
+func describeProgress(running []job.Progress) string {
+	texts := make([]string, len(running))
+	for i, p := range running {
+		if texts[i] = fmt.Sprintf("map %d%%", percent(p.Map)); p.Reduces > 0 {
+			texts[i] += fmt.Sprintf("  reduce %d%%", percent(p.Reduce))
+		}
+		if len(running) > 1 {
+			texts[i] += fmt.Sprintf(" (step %d)", p.Step)
+		}
+	}
+	return strings.Join(texts, ", ")
+}
+
+func (t *terminal) columns() int {
 	columns, _, err := term.GetSize(int(t.file.Fd()))
 	if err != nil || columns == 0 {
-		columns = 80
+		return 80
 	}
+	return columns
+}
+
+// draw shows a line that the next output erases.
+func (t *terminal) draw(text string) {
+	t.startLine()
+	fmt.Fprint(t.file, text)
+	t.drawn = true
+}
+
+func bars(p job.Progress, columns int) string {
+	const labels = len("map  100%  reduce  100% ")
 	width := min(30, max(0, (columns-labels)/2))
 	bar := func(name string, done float32) string {
 		full := percent(done) * width / 100
 		return fmt.Sprintf("%s %s%s %3d%%", name, strings.Repeat("█", full), strings.Repeat("░", width-full), percent(done))
 	}
-	bars := bar("map", p.Map)
-	if p.Reduces > 0 {
-		bars += "  " + bar("reduce", p.Reduce)
+	if p.Reduces == 0 {
+		return bar("map", p.Map)
 	}
-	t.startLine()
-	fmt.Fprint(t.file, bars)
-	t.drawn = true
+	return bar("map", p.Map) + "  " + bar("reduce", p.Reduce)
 }
 
 func percent(share float32) int { return min(100, max(0, int(100*share))) }

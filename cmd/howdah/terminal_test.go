@@ -33,3 +33,24 @@ func TestTerminalMixesProgressWithText(t *testing.T) {
 		}
 	}
 }
+
+func TestTerminalShowsStepsThatRunTogether(t *testing.T) {
+	file, err := os.Create(filepath.Join(t.TempDir(), "stderr"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	terminal := &terminal{file: file}
+	first, second := job.Progress{ID: "job_1", Step: 1, Steps: 3, Maps: 1, Reduces: 1}, job.Progress{ID: "job_2", Step: 2, Steps: 3, Maps: 1}
+	terminal.showProgress(first)
+	terminal.showProgress(second)
+	first.Map, first.Reduce, second.Map = 1, 1, 0.5
+	for _, progress := range []job.Progress{first, second} {
+		terminal.lastTime = time.Time{}
+		terminal.showProgress(progress)
+	}
+	const want = "Running job_1, step 1 of 3: 1 map, 1 reduce\nRunning job_2, step 2 of 3: 1 map, 0 reduces\n" +
+		"map 100%  reduce 100% (step 1), map 0% (step 2)\nmap 50%\n"
+	if got, _ := os.ReadFile(file.Name()); file.Close() != nil || string(got) != want {
+		t.Errorf("got  %q\nwant %q", got, want)
+	}
+}

@@ -18,6 +18,18 @@ import (
 	"github.com/howdah/howdah/runtime/internal/table"
 )
 
+// PrintPlan checks the job as [Job.Submit] does, and writes its steps, inputs, splits and reducers
+// to w, for people to read. It runs no task, and leaves the output alone.
+func PrintPlan(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
+	ctx, env := warn.To(ctx, spec.Log), spec.environment(site)
+	defer closeStorage(env)
+	p, err := spec.plan(ctx, env)
+	if err != nil {
+		return err
+	}
+	return p.Print(ctx, w)
+}
+
 // A SplitInfo describes one split of the input.
 type SplitInfo struct {
 	formats.Split

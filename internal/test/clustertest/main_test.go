@@ -22,7 +22,7 @@ func TestMain(m *testing.M) {
 			"yarn.resourcemanager.fs.state-store.uri":        "file://${hadoop.tmp.dir}/rmstore",
 			"yarn.resourcemanager.connect.retry-interval.ms": "1000",
 		},
-	}, "./testdata/probe", "./testdata/ledger", "../../../sdk/examples/fixedlength", "../../../sdk/examples/jsonlines", "../../../sdk/examples/tpch")
+	}, "./testdata/probe", "./testdata/ledger", "./testdata/diamond", "../../../sdk/examples/fixedlength", "../../../sdk/examples/jsonlines", "../../../sdk/examples/tpch")
 }
 
 // Short names for what nearly every line of a test uses.
