@@ -5,11 +5,11 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"slices"
 	"sync"
 	"unsafe"
 
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/sdk/internal/gate"
@@ -24,7 +24,7 @@ type journal struct {
 	// records are framed, with the number of their emitter as the target. Those before them are in
 	// file, in pieces of these sizes.
 	records []byte
-	file    *os.File
+	file    *aesctr.Spool
 	pieces  []int
 	counts  []increment
 	// fromOthers says that a goroutine other than the task's own has emitted.
@@ -56,10 +56,7 @@ func (j *journal) count(total *int64, by int64) {
 
 func (j *journal) spill(dir string) (err error) {
 	if j.file == nil {
-		if j.file, err = os.CreateTemp(dir, ".held-"); err != nil {
-			return err
-		}
-		if err := os.Remove(j.file.Name()); err != nil {
+		if j.file, err = aesctr.NewSpool(dir); err != nil {
 			return err
 		}
 	}
@@ -70,7 +67,7 @@ func (j *journal) spill(dir string) (err error) {
 
 func (j *journal) closeFile() {
 	if j.file != nil {
-		_ = j.file.Close() // It has no name, and has been read if it is wanted.
+		j.file.Close()
 		j.file, j.pieces = nil, nil
 	}
 }
@@ -86,7 +83,7 @@ func (j *journal) replay(r *Run) {
 	var offset int64
 	for _, size := range j.pieces {
 		piece := make([]byte, size)
-		if _, err := io.ReadFull(io.NewSectionReader(j.file, offset, int64(size)), piece); err != nil {
+		if _, err := io.ReadFull(j.file.Section(offset, int64(size)), piece); err != nil {
 			r.breakOnDisk(err)
 		}
 		offset += int64(size)

@@ -4,8 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
-	"os"
+	"path/filepath"
 
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/garbage"
 )
@@ -34,7 +35,7 @@ func (r *Reader) Complete(buffer *[]byte) error {
 }
 
 // CompareKeys compares the whole keys of two readers' records. If they agree as far as they are in
-// memory, the rest is first copied to files that newPath names, since it may be compressed.
+// memory, the rest is first copied to files beside those that newPath names, since it may be compressed.
 func CompareKeys(a, b *Reader, newPath func() string) (int, error) {
 	if a.keyMissing|b.keyMissing == 0 {
 		return bytes.Compare(a.Key, b.Key), nil
@@ -71,20 +72,20 @@ func (r *Reader) wholeKey(newPath func() string) (_ io.Reader, err error) {
 		return bytes.NewReader(r.Key), nil
 	}
 	if r.spool == nil {
-		if r.spool, err = createPrivate(newPath()); err != nil {
+		if r.spool, err = aesctr.NewSpool(filepath.Dir(newPath())); err != nil {
 			return nil, err
 		}
 		_, err = io.CopyN(r.spool, r.payload, int64(r.keyMissing))
-		err = errors.Join(r.describe(err), os.Remove(r.spool.Name()))
+		err = r.describe(err)
 	}
 	return io.MultiReader(bytes.NewReader(r.Key), r.spooled()), err
 }
 
-func (r *Reader) spooled() io.Reader { return io.NewSectionReader(r.spool, 0, int64(r.keyMissing)) }
+func (r *Reader) spooled() io.Reader { return r.spool.Section(0, int64(r.keyMissing)) }
 
 func (r *Reader) dropSpool() {
 	if r.spool != nil {
-		_ = r.spool.Close() // It has no name, and is not read again.
+		r.spool.Close()
 		r.spool = nil
 	}
 }

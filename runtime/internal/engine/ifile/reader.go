@@ -10,7 +10,7 @@ import (
 	"io"
 	"os"
 
-	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 )
 
@@ -32,23 +32,23 @@ type Reader struct {
 	// Missing counts the bytes that Record lacks, and keyMissing those that Key does.
 	Missing, keyMissing int
 	// spool, if set, holds what Key lacks.
-	spool *os.File
+	spool *aesctr.Spool
 
-	segment      Segment
-	file         *os.File
-	stored       io.ReaderAt
-	sum          hash.Hash32
-	summed       io.Reader
-	payload      io.Reader
-	decompressor io.ReadCloser
+	segment  Segment
+	file     *os.File
+	stored   io.ReaderAt
+	sum      hash.Hash32
+	summed   io.Reader
+	payload  io.Reader
+	filtered io.ReadCloser
 	// unread is the rest of buffer, and remaining counts the payload's bytes after that.
 	buffer, unread []byte
 	remaining      int64
 	err            error
 }
 
-// Open starts to read a segment. The codec may be nil.
-func Open(segment Segment, compression codec.Codec) (*Reader, error) {
+// Open starts to read a segment. The filter may be nil.
+func Open(segment Segment, filter Filter) (*Reader, error) {
 	r := &Reader{segment: segment, sum: crc32.NewIEEE(), remaining: segment.RawLength}
 	if segment.inMemory {
 		r.buffer = segment.Data[:0]
@@ -64,13 +64,13 @@ func Open(segment Segment, compression codec.Codec) (*Reader, error) {
 	}
 	r.summed = io.TeeReader(io.NewSectionReader(r.stored, 0, max(0, segment.StoredLength-checksumSize)), r.sum)
 	r.payload = r.summed
-	if compression != nil {
-		decompressor, err := compression.NewReader(r.summed)
+	if filter != nil {
+		filtered, err := filter.NewReader(r.summed)
 		if err != nil {
 			r.Close()
 			return nil, r.describe(err)
 		}
-		r.payload, r.decompressor = decompressor, decompressor
+		r.payload, r.filtered = filtered, filtered
 	}
 	return r, nil
 }
@@ -161,11 +161,11 @@ func (r *Reader) describe(err error) error {
 // Err returns why Next returned false, or nil at a sound end.
 func (r *Reader) Err() error { return r.err }
 
-// Close releases the file and the decompressor.
+// Close releases the file and the filter.
 func (r *Reader) Close() {
 	r.dropSpool()
-	if r.decompressor != nil {
-		_ = r.decompressor.Close()
+	if r.filtered != nil {
+		_ = r.filtered.Close()
 	}
 	if r.file != nil {
 		_ = r.file.Close()

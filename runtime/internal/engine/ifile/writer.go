@@ -2,7 +2,7 @@
 //
 //	file:    segment...                      one for each partition, empty ones too
 //	segment: payload i32(CRC-32 of the payload as stored)
-//	payload: record... ff ff                 one codec stream, if map output is compressed
+//	payload: record... ff ff                 passed through a [Filter], if there is one
 //	record:  as in package frame
 package ifile
 
@@ -14,8 +14,6 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
-
-	"github.com/howdah/howdah/formats/codec"
 )
 
 const (
@@ -31,14 +29,14 @@ type Writer struct {
 	Wrote func()
 
 	// file is nil for a writer in a [Memory], whose buffer has room for all that is to come.
-	file       *os.File
-	stored     checksummer
-	codec      codec.Codec
-	compressor io.WriteCloser
-	buffer     []byte
-	rawLength  int64
-	segments   []Segment
-	err        error
+	file      *os.File
+	stored    checksummer
+	filter    Filter
+	filtered  io.WriteCloser
+	buffer    []byte
+	rawLength int64
+	segments  []Segment
+	err       error
 }
 
 // checksummer counts and sums one segment's stored bytes.
@@ -53,17 +51,13 @@ func (c *checksummer) Write(p []byte) (int, error) {
 	return c.Writer.Write(p)
 }
 
-// Create starts a private file. The codec may be nil.
-func Create(path string, compression codec.Codec) (*Writer, error) {
-	file, err := createPrivate(path)
+// Create starts a private file. The filter may be nil.
+func Create(path string, filter Filter) (*Writer, error) {
+	file, err := os.OpenFile(path, os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o600)
 	if err != nil {
 		return nil, err
 	}
-	return &Writer{file: file, stored: checksummer{Writer: bufio.NewWriter(file)}, codec: compression, buffer: make([]byte, 0, bufferSize)}, nil
-}
-
-func createPrivate(path string) (*os.File, error) {
-	return os.OpenFile(path, os.O_RDWR|os.O_CREATE|os.O_EXCL, 0o600)
+	return &Writer{file: file, stored: checksummer{Writer: bufio.NewWriter(file)}, filter: filter, buffer: make([]byte, 0, bufferSize)}, nil
 }
 
 // Append adds a whole record, with its sizes, to the current segment.
@@ -86,13 +80,13 @@ func (w *Writer) overflow(record []byte) {
 
 func (w *Writer) write(payload []byte) {
 	w.rawLength += int64(len(payload))
-	if w.err == nil && w.codec != nil && w.compressor == nil {
-		w.compressor, w.err = w.codec.NewWriter(&w.stored)
+	if w.err == nil && w.filter != nil && w.filtered == nil {
+		w.filtered, w.err = w.filter.NewWriter(&w.stored)
 	}
 	switch {
 	case w.err != nil:
-	case w.compressor != nil:
-		_, w.err = w.compressor.Write(payload)
+	case w.filtered != nil:
+		_, w.err = w.filtered.Write(payload)
 	default:
 		_, w.err = w.stored.Write(payload)
 	}
@@ -114,15 +108,15 @@ func (w *Writer) EndSegment() {
 		return
 	}
 	w.write(w.buffer)
-	if w.err == nil && w.compressor != nil {
-		w.err = w.compressor.Close()
+	if w.err == nil && w.filtered != nil {
+		w.err = w.filtered.Close()
 	}
 	if w.err == nil {
 		_, w.err = w.stored.Write(binary.BigEndian.AppendUint32(nil, w.stored.sum))
 	}
 	w.segments = append(w.segments, Segment{Path: w.file.Name(), Offset: w.stored.offset, RawLength: w.rawLength, StoredLength: w.stored.length})
 	w.stored = checksummer{Writer: w.stored.Writer, offset: w.stored.offset + w.stored.length}
-	w.buffer, w.rawLength, w.compressor = w.buffer[:0], 0, nil
+	w.buffer, w.rawLength, w.filtered = w.buffer[:0], 0, nil
 }
 
 // Close finishes the file.

@@ -66,7 +66,7 @@ func Merge(ctx context.Context, segments []ifile.Segment, options Options) (*Mer
 		segments = slices.Replace(segments, at, at+count, file.Segments[0])
 	}
 	for _, segment := range segments {
-		reader, err := ifile.Open(segment, options.Codec)
+		reader, err := ifile.Open(segment, options.filter())
 		if err != nil {
 			m.Close()
 			return nil, err
@@ -174,7 +174,7 @@ func (m *Merger) Close() {
 
 // mergeToFile writes one segment for each list of segments.
 func mergeToFile(ctx context.Context, path string, partitions [][]ifile.Segment, options Options) (file ifile.File, records int64, err error) {
-	w, err := ifile.Create(path, options.Codec)
+	w, err := ifile.Create(path, options.filter())
 	if err != nil {
 		return file, 0, err
 	}

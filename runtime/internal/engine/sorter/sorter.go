@@ -6,11 +6,13 @@ package sorter
 
 import (
 	"fmt"
+	"sync"
 	"unsafe"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/internal/machine/prefetch"
@@ -24,6 +26,8 @@ type Options struct {
 	Factor int
 	// Codec compresses what goes to disk. It may be nil.
 	Codec codec.Codec
+	// Key, if set, encrypts what goes to disk. Whoever reads that needs the same.
+	Key *aesctr.Cipher
 	// Memory, if set, takes spills for as long as it has room, unless they are to be compressed.
 	Memory *ifile.Memory
 	// NewPath names a new local file.
@@ -32,7 +36,10 @@ type Options struct {
 	Advance func()
 }
 
-// ReadOptions fills in BufferSize, Factor and Codec.
+// processKey serves the tasks that share a process. Those on a cluster get the job's in its place.
+var processKey = sync.OnceValue(aesctr.Random)
+
+// ReadOptions fills in BufferSize, Factor, Codec and Key.
 func ReadOptions(settings formats.Settings) (Options, error) {
 	read := setting.NewReader(settings)
 	options := Options{BufferSize: int(setting.SortMB.From(read)) << 20, Factor: int(setting.SortFactor.From(read))}
@@ -42,7 +49,17 @@ func ReadOptions(settings formats.Settings) (Options, error) {
 			read.Note(fmt.Errorf("setting %s: %w", setting.SpillCodec, err))
 		}
 	}
+	if setting.EncryptSpills.From(read) {
+		options.Key = new(processKey())
+	}
 	return options, read.Err()
+}
+
+func (o Options) filter() ifile.Filter {
+	if o.Key == nil {
+		return o.Codec
+	}
+	return ifile.Encrypt(o.Codec, *o.Key)
 }
 
 const entrySize = int(unsafe.Sizeof(entry{}))
@@ -181,7 +198,7 @@ func (s *Sorter) writeSpill(memory *ifile.Memory, size int, writePartition func(
 		w = memory.Create(size, len(s.counts))
 	}
 	if w == nil {
-		if w, err = ifile.Create(s.options.NewPath(), s.options.Codec); err != nil {
+		if w, err = ifile.Create(s.options.NewPath(), s.options.filter()); err != nil {
 			return err
 		}
 	}

@@ -14,7 +14,10 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/garbage"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
@@ -116,6 +119,9 @@ func TestSortIsStableWhateverTheBuffer(t *testing.T) {
 		if seed%7 == 0 {
 			options.Codec, _ = codec.ByName("snappy")
 		}
+		if seed%3 == 0 {
+			options.Key = new(aesctr.Random())
+		}
 		spills := spill(t, records, partitions, options)
 		slices.SortStableFunc(records, func(a, b record) int {
 			return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key))
@@ -132,6 +138,41 @@ func TestSortIsStableWhateverTheBuffer(t *testing.T) {
 		}
 		if left, _ := os.ReadDir(dir); len(left) != 1 {
 			t.Fatalf("seed %d: left %v, want only file.out", seed, left)
+		}
+	}
+}
+
+func TestEncryptedFilesShowNoRecord(t *testing.T) {
+	records := slices.Repeat([]record{{0, "secret key", "secret value"}}, 5000)
+	for _, encrypted := range []bool{false, true} {
+		read, err := sorter.ReadOptions(formats.Settings{setting.EncryptSpills.Key: fmt.Sprint(encrypted)})
+		if err != nil {
+			t.Fatal(err)
+		}
+		dir := t.TempDir()
+		options := newOptions(dir, 32<<10, 2)
+		options.Key = read.Key
+		spills := spill(t, records, 2, options)
+		merger, err := sorter.Merge(t.Context(), sorter.Partition(spills, 0), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer merger.Close()
+		paths, _ := filepath.Glob(dir + "/*")
+		if len(paths) <= len(spills) {
+			t.Fatal("no pass of the merge left a file")
+		}
+		seen := map[string]bool{}
+		for _, path := range paths {
+			stored, err := os.ReadFile(path)
+			if err != nil || bytes.Contains(stored, []byte("secret")) == encrypted || encrypted && seen[string(stored[16:48])] {
+				t.Errorf("encrypted: %t, but %s starts with %.48q; error %v", encrypted, path, stored, err)
+			}
+			seen[string(stored[16:48])] = true // Equal records must not look equal.
+		}
+		options.Key = new(aesctr.Random())
+		if _, err := sorter.MergeSpills(t.Context(), spills[:2], dir+"/out", options); !errors.Is(err, ifile.ErrCorrupt) {
+			t.Errorf("with another key: %v", err)
 		}
 	}
 }
