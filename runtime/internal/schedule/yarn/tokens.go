@@ -62,10 +62,15 @@ func (s *submission) addToken(ctx context.Context, credentials *security.Credent
 		renewer = ""
 	}
 	token, err := s.staging.hdfs.DelegationToken(ctx, hdfs.Scheme+authority+"/", renewer)
-	if err == nil && token != nil {
-		credentials.Tokens[token.Service] = *token
+	if err != nil || token == nil {
+		return err
 	}
-	return err
+	credentials.Tokens[token.Service] = *token
+	// A job that keeps out of the zones needs no KMS.
+	if err := s.staging.hdfs.AddKeyToken(ctx, hdfs.Scheme+authority+"/", renewer, credentials); err != nil {
+		warn.Printf(ctx, "the job's tasks will fail to %v", err)
+	}
+	return nil
 }
 
 // touched returns real paths that cover all that the job reads or writes. fs.defaultFS is always among
