@@ -28,6 +28,8 @@ type FileInfo struct {
 	Size      int64
 	BlockSize int64
 	ModTime   time.Time
+	// Version changes whenever the file is replaced. It is empty where the store has none.
+	Version string
 }
 
 // A Block is a stretch of a file and the machines that store it.

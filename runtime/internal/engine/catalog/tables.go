@@ -9,6 +9,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/runtime/internal/table/csv"
 	"github.com/howdah/howdah/runtime/internal/table/json"
@@ -25,6 +26,11 @@ func (c Catalog) Open(ctx context.Context, in formats.Input, split jobsplit.Spli
 	if err != nil {
 		return nil, err
 	}
+	expected := store.Expected{Path: split.Path, Version: split.Version, Size: split.FileSize}
+	if split.Limit == 0 {
+		expected.Start, expected.End = split.Start, split.Start+split.Length
+	}
+	ctx = store.Expect(ctx, expected)
 	query.Folders = split.Folders
 	if rows, isTable := format.(table.Format); isTable {
 		format = table.Format{Input: rows.Input, Query: query}

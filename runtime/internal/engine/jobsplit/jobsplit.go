@@ -4,7 +4,7 @@
 // job.split, so the records there are our own:
 //
 //	job.split:         "SPL" i32(1) { i32(size) map }...
-//	map:               vint(count) { vint(input) Text(format) Text(path) vlong(start, length, file size, limit, folders, skip) Text(extra) }...
+//	map:               vint(count) { vint(input) Text(format) Text(path) vlong(start, length, file size, limit, folders, skip) Text(extra) }... [ Text(version)... ]
 //	job.splitmetainfo: "META-SPL" vint(1) vint(count) { vint(hosts) Text(host)... vlong(offset, length) }...
 package jobsplit
 
@@ -13,6 +13,7 @@ import (
 	"encoding/binary"
 	"fmt"
 	"io"
+	"slices"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/serde/writable"
@@ -31,6 +32,8 @@ type Split struct {
 	SkipIfDamaged bool
 	// Folders is how many of the folders above the file give a whole row their partition columns.
 	Folders int
+	// Version is the file's as it was listed.
+	Version string
 }
 
 // A Map is the work of one map task: consecutive splits, in input order.
@@ -85,6 +88,12 @@ func encodeSplits(splits []Split) []byte {
 		}
 		record = writable.AppendText(record, s.Extra)
 	}
+	// These come last, where a host of release 1 does not look.
+	if slices.ContainsFunc(splits, func(s Split) bool { return s.Version != "" }) {
+		for _, s := range splits {
+			record = writable.AppendText(record, s.Version)
+		}
+	}
 	return record
 }
 
@@ -101,6 +110,9 @@ func Read(ctx context.Context, fs formats.FileSystem, path string, offset int64)
 		return nil, 0, fmt.Errorf("%s at offset %d: %w", path, offset, err)
 	}
 	record, err := io.ReadAll(io.LimitReader(file, int64(size)))
+	if err == nil && len(record) < int(size) {
+		err = io.ErrUnexpectedEOF
+	}
 	if err != nil {
 		return nil, 0, fmt.Errorf("%s at offset %d: %w", path, offset, err)
 	}
@@ -113,6 +125,9 @@ func Read(ctx context.Context, fs formats.FileSystem, path string, offset int64)
 		s.SkipIfDamaged = d.VLong() == 1
 		s.Extra = d.Bytes(int(d.VInt()))
 		splits = append(splits, s)
+	}
+	for i := 0; i < len(splits) && d.Len() > 0; i++ {
+		splits[i].Version = d.Text()
 	}
 	if d.Err() != nil {
 		return nil, 0, &formats.DataError{Path: path, Offset: offset, Err: d.Err()}

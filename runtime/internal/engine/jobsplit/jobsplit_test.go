@@ -54,7 +54,9 @@ func TestPlanFillsTheLastWave(t *testing.T) {
 
 func TestReadGivesBackWhatWasEncoded(t *testing.T) {
 	odd := Split{Input: 2, Format: "kv", Limit: 7, Split: formats.Split{Path: "/a b,\xff", Start: 1 << 40, Length: 5, FileSize: 1 << 41, Extra: []byte{0, 1}}}
-	maps := []Map{{Splits: []Split{odd, odd}}, {Splits: []Split{odd}}}
+	pinned := odd
+	pinned.Version = "etag-2"
+	maps := []Map{{Splits: []Split{odd, odd}}, {Splits: []Split{odd, pinned, odd}}}
 	content, _, offsets := Encode(maps, 3)
 	path := filepath.Join(t.TempDir(), "job.split")
 	if err := os.WriteFile(path, content, 0o600); err != nil {

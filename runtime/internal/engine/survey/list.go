@@ -28,6 +28,9 @@ func (s Surveyor) List(ctx context.Context, patterns []string) ([][]File, error)
 	all := make([][]File, len(patterns))
 	for i, pattern := range patterns {
 		view := &inputView{FileSystem: s.In.FS, tables: tables, mounts: mounts}
+		if !store.IsLocal(pattern) && store.SchemeOf(pattern) != "hdfs" { // A NameNode's calls take turns.
+			view.FileSystem = newAheadLister(s.In.FS)
+		}
 		if output := withoutLinks(s.Output); s.Output != "" && !commit.BelongsTo(output, view.realPath(ctx, pattern)) {
 			view.hidden = output
 		}

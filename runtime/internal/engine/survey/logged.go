@@ -3,9 +3,11 @@ package survey
 import (
 	"context"
 	"fmt"
+	"maps"
 	"regexp"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
@@ -74,12 +76,17 @@ func (t *tableFinder) refuse(ctx context.Context, pattern string, folders []stri
 func (t *tableFinder) logIn(ctx context.Context, dir string) string {
 	names, known := t.logs[dir]
 	if !known && !strings.Contains(store.Base(dir), "=") { // A partition is no table's top.
-		for name := range logFolders {
-			if info, err := t.fs.Stat(ctx, store.Join(dir, name)); err == nil && info.IsDir {
-				names = append(names, name)
-			}
+		names = slices.Sorted(maps.Keys(logFolders))
+		var asking sync.WaitGroup
+		for i, name := range names {
+			asking.Go(func() {
+				if info, err := t.fs.Stat(ctx, store.Join(dir, name)); err != nil || !info.IsDir {
+					names[i] = ""
+				}
+			})
 		}
-		slices.Sort(names)
+		asking.Wait()
+		names = slices.DeleteFunc(names, func(name string) bool { return name == "" })
 	}
 	if len(names) > 0 && names[0] == icebergLog && !t.isIcebergLog(ctx, store.Join(dir, icebergLog)) {
 		names = nil

@@ -22,6 +22,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/table"
 	"github.com/howdah/howdah/serde"
 )
@@ -112,6 +113,7 @@ func (s Surveyor) CheckFormat() error {
 
 // Cut finds a file's format and its splits.
 func (s Surveyor) Cut(ctx context.Context, file File) (_ File, err error) {
+	ctx = file.pin(ctx)
 	if file.Size == 0 && s.Format == catalog.Auto {
 		// It could be of any format. This one gives it no encodings, so that it fits any mapper.
 		file.Format = catalog.SequenceFile
@@ -132,6 +134,11 @@ func (s Surveyor) Cut(ctx context.Context, file File) (_ File, err error) {
 	return file, err
 }
 
+// pin holds reads of the file to the version that was listed.
+func (f File) pin(ctx context.Context) context.Context {
+	return store.Expect(ctx, store.Expected{Path: f.Path, Version: f.Version, Size: f.Size})
+}
+
 // maySkip leaves out plain lines, which can show no damage, so that they are split and read as usual.
 func (f File) maySkip(ctx context.Context) (bool, error) {
 	s := f.Surveyor
@@ -150,7 +157,9 @@ func (s Surveyor) examine(ctx context.Context, file File) (File, error) {
 	if err != nil || len(file.Splits) == 0 {
 		return file, err
 	}
-	reader, err := s.Open(ctx, file.Splits[0])
+	first := file.Splits[0]
+	first.Limit = 1 // So that nothing is fetched ahead.
+	reader, err := s.Open(ctx, first)
 	if _, isSkipped := task.AsDamage(file.Splits[0], err); isSkipped {
 		return file, nil // Without encodings it fits any mapper. Its task will count and name it.
 	} else if err != nil {
@@ -172,13 +181,16 @@ func (f File) Split(ctx context.Context, settings formats.Settings) ([]jobsplit.
 		in.Settings = maps.Clone(settings)
 		in.Settings[setting.MinSplitSize.Key] = strconv.FormatInt(f.Size, 10)
 	}
-	cut, err := format.Splits(ctx, in, f.FileInfo)
+	cut, err := format.Splits(f.pin(ctx), in, f.FileInfo)
 	if _, isDamage := errors.AsType[*formats.DataError](err); isDamage && f.skipIfDamaged {
 		cut, err = formats.Whole(ctx, in, f.FileInfo)
 	}
 	splits := make([]jobsplit.Split, len(cut))
 	for i, split := range cut {
 		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format, Folders: f.Folders, SkipIfDamaged: f.skipIfDamaged && len(cut) == 1}
+		if split.Path == f.Path { // A job's own format may point at other files.
+			splits[i].Version = f.Version
+		}
 	}
 	return splits, err
 }

@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 	"io"
+	"iter"
 	"strings"
 	"sync"
 	"time"
@@ -167,6 +168,9 @@ func (f countedFile) ReadAt(p []byte, offset int64) (int, error) {
 	f.count(n)
 	return n, err
 }
+
+// Prefetch implements [store.Prefetcher].
+func (f countedFile) Prefetch(reads iter.Seq[store.Range]) { store.Prefetch(f.File, reads) }
 
 type countedWriter struct {
 	io.WriteCloser

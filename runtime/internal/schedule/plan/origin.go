@@ -111,5 +111,5 @@ func inputDigest(inputs [][]survey.File) digest {
 
 // stampOf changes when a file is written.
 func stampOf(file formats.FileInfo) string {
-	return fmt.Sprint(file.Size, " ", file.ModTime.UnixNano())
+	return fmt.Sprint(file.Size, " ", file.ModTime.UnixNano(), file.Version)
 }

@@ -85,19 +85,21 @@ func (f *FileSystem) Blocks(ctx context.Context, file formats.FileInfo) (_ []for
 }
 
 // Open reads a file from offset to its end.
-func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (_ io.ReadCloser, err error) {
-	if path, err = f.Resolve(ctx, path); err != nil {
+func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (io.ReadCloser, error) {
+	target, err := f.Resolve(ctx, path)
+	if err != nil {
 		return nil, err
 	}
-	return f.stores.Open(ctx, path, offset)
+	return f.stores.Open(store.Redirect(ctx, path, target), target, offset)
 }
 
 // OpenFile implements [formats.RandomAccessFS].
-func (f *FileSystem) OpenFile(ctx context.Context, path string, size int64) (_ formats.File, err error) {
-	if path, err = f.Resolve(ctx, path); err != nil {
+func (f *FileSystem) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
+	target, err := f.Resolve(ctx, path)
+	if err != nil {
 		return nil, err
 	}
-	return formats.OpenFile(ctx, f.stores, path, size)
+	return formats.OpenFile(store.Redirect(ctx, path, target), f.stores, target, size)
 }
 
 // Create makes a file and any missing parents.

@@ -3,6 +3,8 @@ package orc
 import (
 	"fmt"
 	"slices"
+
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 const (
@@ -185,17 +187,23 @@ func (set *streamSet) load(source *source, places []streamPlace) (total int64) {
 	set.arena = resize(set.arena, arenaBytes)
 
 	// Each stream's first window is fetched now, with those before it if they touch.
-	from, to, offset := 0, 0, int64(0)
+	var reads []store.Range
+	rest := set.arena
 	for _, place := range places {
-		if place.offset != offset+int64(to-from) {
-			source.readAt(set.arena[from:to], offset)
-			from, offset = to, place.offset
+		if last := len(reads) - 1; last < 0 || place.offset != reads[last].Offset+reads[last].Length {
+			reads = append(reads, store.Range{Offset: place.offset})
 		}
 		s := set.streams[place.streamID]
-		s.buffer = slices.Clip(set.arena[to : to+s.window])
-		s.stored, s.next, to = s.buffer, s.next+int64(s.window), to+s.window
+		s.buffer, rest = slices.Clip(rest[:s.window]), rest[s.window:]
+		s.stored, s.next = s.buffer, s.next+int64(s.window)
+		reads[len(reads)-1].Length += int64(s.window)
 	}
-	source.readAt(set.arena[from:to], offset)
+	store.Prefetch(source.file, slices.Values(reads))
+	rest = set.arena
+	for _, read := range reads {
+		source.readAt(rest[:read.Length], read.Offset)
+		rest = rest[read.Length:]
+	}
 	return total
 }
 

@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/data/column"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/table"
 )
 
@@ -65,7 +66,9 @@ type reader struct {
 	chunks  []byte
 	skipped int64
 	batch   table.Batch
-	err     error
+	// hasBegun says that Next has been called.
+	hasBegun bool
+	err      error
 }
 
 func (r *reader) open(request table.Request) (err error) {
@@ -95,6 +98,10 @@ func (r *reader) SkippedBytes() int64 { return r.skipped }
 func (r *reader) Close() error        { return r.file.Close() }
 
 func (r *reader) Next() (*table.Batch, error) {
+	if !r.hasBegun {
+		r.hasBegun = true
+		store.Prefetch(r.file.File, r.comingReads)
+	}
 	for r.err == nil && r.rowsLeft == 0 {
 		r.err = r.nextGroup()
 	}
@@ -114,33 +121,80 @@ func (r *reader) describe(c *columnReader, err error) error {
 	return r.file.damaged(c.pageOffset, "column %q: %w", c.path(), err)
 }
 
-// nextGroup moves on by one row group. It leaves no rows to read if they are not for this reader.
 func (r *reader) nextGroup() error {
+	selected, err := r.chooseGroup()
+	if err != nil || r.rowsLeft == 0 {
+		return err
+	}
+	return r.startChunks(selected)
+}
+
+// chooseGroup moves on by one row group, and returns the size of its selected chunks. It leaves no
+// rows to read if they are not for this reader.
+func (r *reader) chooseGroup() (selected int64, err error) {
 	f, g := r.footer, &r.group
 	if !f.nextGroup(g, r.leaves) {
 		if f.decoder.Err() != nil {
-			return f.damaged(r.file, &f.decoder)
+			return 0, f.damaged(r.file, &f.decoder)
 		}
-		return io.EOF
+		return 0, io.EOF
 	}
 	if r.groupEnd += g.rows; g.rows == 0 {
-		return nil
+		return 0, nil
 	}
 	offset, size := g.extent(f.offset)
 	if midpoint := offset + size/2; midpoint < r.split.Start || midpoint-r.split.Start >= r.split.Length {
-		return nil
+		return 0, nil
 	}
-	selected, err := r.checkGroup()
-	if err != nil {
-		return err
+	if selected, err = r.checkGroup(); err != nil {
+		return 0, err
 	}
 	if r.excludes != nil && r.excludes(r.statistics()) {
 		r.skipped += size
-		return nil
+		return 0, nil
 	}
 	r.skipped += max(size-selected, 0)
 	r.rowsLeft, r.batch.Offset = g.rows, offset
-	return r.startChunks(selected)
+	return selected, nil
+}
+
+// comingReads yields those of the groups whose chunks will be read whole. It goes through the
+// footer as a copy of the reader, and leaves any fault for the reader to meet.
+func (r *reader) comingReads(yield func(store.Range) bool) {
+	footer := *r.footer
+	scout := reader{shared: shared{file: r.file}, split: r.split, excludes: r.excludes, footer: &footer, leaves: r.leaves, root: r.root, columns: r.columns}
+	for ; ; scout.rowsLeft = 0 {
+		selected, err := scout.chooseGroup()
+		if err != nil {
+			return
+		} else if scout.rowsLeft == 0 || selected >= readAheadBytes {
+			continue
+		}
+		for run := range scout.runs {
+			if !yield(run) {
+				return
+			}
+		}
+	}
+}
+
+// runs yields each stretch of neighbouring selected chunks in the group, with their columns.
+func (r *reader) runs(yield func(store.Range, []*columnReader) bool) {
+	for rest := r.columns; len(rest) > 0; {
+		first := &r.group.chunks[rest[0].index]
+		n, end := 1, first.offset+first.size
+		for ; n < len(rest) && rest[n].index == rest[n-1].index+1; n++ {
+			next := &r.group.chunks[rest[n].index]
+			if next.offset < end || next.offset > end+maxGap {
+				break
+			}
+			end = next.offset + next.size
+		}
+		if !yield(store.Range{Offset: first.offset, Length: end - first.offset}, rest[:n]) {
+			return
+		}
+		rest = rest[n:]
+	}
 }
 
 // checkGroup returns the size of the selected chunks.
@@ -194,25 +248,16 @@ func (r *reader) startChunks(selected int64) error {
 		r.chunks = make([]byte, 0, most+most/8)
 	}
 	r.chunks = r.chunks[:0]
-	for rest := r.columns; len(rest) > 0; {
-		n := 1
-		for ; n < len(rest) && rest[n].follows(rest[n-1]); n++ {
-		}
-		start := rest[0].offset
-		run := extend(&r.chunks, int(rest[n-1].end-start))
-		if err := r.file.readFull(run, start); err != nil {
+	for run, columns := range r.runs {
+		content := extend(&r.chunks, int(run.Length))
+		if err := r.file.readFull(content, run.Offset); err != nil {
 			return err
 		}
-		for _, c := range rest[:n] {
-			c.window = run[c.offset-start : c.end-start]
+		for _, c := range columns {
+			c.window = content[c.offset-run.Offset : c.end-run.Offset]
 		}
-		rest = rest[n:]
 	}
 	return nil
-}
-
-func (c *columnReader) follows(before *columnReader) bool {
-	return c.index == before.index+1 && before.end <= c.offset && c.offset <= before.end+maxGap
 }
 
 func (r *reader) readBatch() error {
