@@ -35,6 +35,12 @@ func NewSharedMemory(size int, shared *atomic.Int64) (*Memory, error) {
 	return &Memory{region: region, shared: shared}, nil
 }
 
+// Size returns the number of bytes that were reserved.
+func (m *Memory) Size() int { return len(m.region) }
+
+// Free returns the number of bytes that no writer has taken.
+func (m *Memory) Free() int { return len(m.region) - int(m.taken.Load()) }
+
 // Create returns a writer for records of that many bytes in all, or nil if there is no room for them.
 func (m *Memory) Create(recordBytes, segments int) *Writer {
 	size := int64(recordBytes + segments*len(endMarker))

@@ -130,19 +130,40 @@ func (s *radixSort) breakTies(entries, spare []entry, depth int) {
 	}
 }
 
-// sortTie passes over what the keys share in a loop, so that long equal keys need no deep stack.
+// sortTie passes over all that the keys share, so that a long prefix is read once and needs no deep stack.
 func (s *radixSort) sortTie(entries, spare []entry, depth int) {
-	for {
-		depth += prefixBytes
+	depth += prefixBytes
+	s.reload(entries, depth)
+	if differingBits(entries) == 0 && byte(entries[0].prefix) == prefixContinues {
+		depth += s.sharedBytes(entries, depth)
 		s.reload(entries, depth)
-		if differingBits(entries) != 0 {
-			s.sort(entries, spare, depth)
-			return
-		}
-		if byte(entries[0].prefix) != prefixContinues {
-			return
-		}
 	}
+	if differingBits(entries) != 0 {
+		s.sort(entries, spare, depth)
+	}
+}
+
+// sharedBytes returns for how long all the keys agree from depth on.
+func (s *radixSort) sharedBytes(entries []entry, depth int) int {
+	shared := s.key(entries[0])[depth:]
+	for _, e := range entries[1:] {
+		key := s.key(e)[depth:]
+		if shared = shared[:min(len(shared), len(key))]; string(shared) == string(key[:len(shared)]) {
+			continue
+		}
+		same := 0
+		for shared[same] == key[same] {
+			same++
+		}
+		shared = shared[:same]
+	}
+	return len(shared)
+}
+
+func (s *radixSort) key(e entry) []byte {
+	record := s.records[e.offset:]
+	keySize, _, start := frame.Header(record)
+	return record[start : start+keySize]
 }
 
 func (s *radixSort) reload(entries []entry, depth int) {

@@ -107,6 +107,9 @@ func (s *Sorter) Add(partition int, record, key []byte) error {
 // AddBatch copies in the records that start a batch from the plugin, as far as they are small, whole
 // and for a partition, and fit the buffer. It returns the rest, and the size of their keys and values.
 func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
+	if s.hasEnoughForMemory() {
+		return batch, 0
+	}
 	entries, first, counts := s.entries, s.first, s.counts
 	room := len(s.memory) - s.used - 2*entrySize*(len(entries)-first)
 	at := 0
@@ -130,7 +133,20 @@ func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
 
 // takes leaves room for two entries a record. A huge one is not worth a copy in memory.
 func (s *Sorter) takes(record []byte) bool {
-	return len(record) < garbage.Huge && s.used+len(record)+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory)
+	return len(record) < garbage.Huge && s.used+len(record)+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory) && !s.hasEnoughForMemory()
+}
+
+// memoryRun is the number of records at which a run for a Memory ends.
+const memoryRun = 700_000
+
+// hasEnoughForMemory ends a run early if it will cost no I/O, so that most of the buffer is never
+// touched. Runs stay long enough for a full Memory to take up only half of one merge.
+func (s *Sorter) hasEnoughForMemory() bool {
+	memory := s.options.Memory
+	if len(s.entries)-s.first < memoryRun || memory == nil || s.options.Codec != nil {
+		return false
+	}
+	return s.used*s.options.Factor >= 2*memory.Size() && s.used < memory.Free()
 }
 
 func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {

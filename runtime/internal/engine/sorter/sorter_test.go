@@ -51,8 +51,9 @@ func spill(t testing.TB, records []record, partitions int, options sorter.Option
 		batch, size = frame.Append(append(batch, byte(r.partition)), r.key, r.value), size+len(r.key)+len(r.value)
 	}
 	for {
-		var some int
-		batch, some = s.AddBatch(batch)
+		piece := batch[:min(len(batch), 256<<10)]
+		left, some := s.AddBatch(piece)
+		batch = batch[len(piece)-len(left):]
 		if taken += some; len(batch) == 0 {
 			break
 		}
@@ -198,6 +199,43 @@ func TestSpillsFillTheMemoryAndThenTheDisk(t *testing.T) {
 	slices.SortStableFunc(records, func(a, b record) int { return cmp.Or(a.partition-b.partition, strings.Compare(a.key, b.key)) })
 	if !slices.Equal(merge(t, spills, options), records) {
 		t.Error("the spills do not merge to the sorted records")
+	}
+}
+
+func TestARunEndsEarlyOnlyIfMemoryTakesItAndFewOthers(t *testing.T) {
+	const run, more = 700_000, 800_000 // A run ends between batches.
+	for _, c := range []struct{ records, memoryMB, factor, want int }{
+		{run, 16, 100, 1}, {more, 16, 100, 2}, {more, 2, 100, 1}, {more, 16, 4, 1},
+	} {
+		memory, err := ifile.NewMemory(c.memoryMB << 20)
+		if err != nil {
+			t.Fatal(err)
+		}
+		options := newOptions(t.TempDir(), 64<<20, c.factor)
+		options.Memory = memory
+		records := slices.Repeat([]record{{0, "k", ""}}, c.records)
+		spills := spill(t, records, 1, options)
+		if len(spills) != c.want || !slices.Equal(merge(t, spills, options), records) {
+			t.Errorf("%+v: got %d spills, or other records", c, len(spills))
+		}
+		memory.Close()
+	}
+}
+
+func TestKeysThatSharePrefixesOfEveryLength(t *testing.T) {
+	random := rand.New(rand.NewPCG(1, 1))
+	for shared := range 40 {
+		records := make([]record, 100)
+		for i := range records {
+			tail := strings.Repeat("\x00", random.IntN(3)*9) + "ab"[:random.IntN(3)]
+			records[i] = record{0, strings.Repeat("\x00", shared) + tail, fmt.Sprint(i)}
+		}
+		options := newOptions(t.TempDir(), 1<<20, 10)
+		got := merge(t, spill(t, records, 1, options), options)
+		slices.SortStableFunc(records, func(a, b record) int { return strings.Compare(a.key, b.key) })
+		if !slices.Equal(got, records) {
+			t.Errorf("keys that share %d bytes are out of order", shared)
+		}
 	}
 }
 
