@@ -66,7 +66,7 @@ func (g graphRun) wantWholeOutput() {
 			g.t.Errorf("%s holds %q, want %q", output, got[output], lines)
 		}
 	}
-	if _, marked := got["_SUCCESS"]; !marked || len(got) != len(want)+1 || exists(g.t, g.remote+"/.out.howdah") {
+	if _, marked := got["_SUCCESS"]; !marked || len(got) != len(want)+1 || exists(g.t, g.remote+"/.out.howdah/steps") {
 		g.t.Errorf("the job left %q, beside %q", got, outputOf(g.t, g.remote))
 	}
 }

@@ -47,8 +47,7 @@ func (p *Plan) openEarlier(ctx context.Context) error {
 		return err
 	}
 	if len(p.steps) == 1 {
-		area.Sweep(ctx)
-		return nil
+		return p.describeRefusal(area.Sweep(ctx, p.Mode))
 	}
 	if _, err := setting.KeepSteps.Get(p.last().conf.Settings()); err != nil {
 		return err
@@ -57,12 +56,19 @@ func (p *Plan) openEarlier(ctx context.Context) error {
 		return err
 	}
 	if p.earlier, err = area.Open(ctx, p.Mode, p.resumes()); err != nil {
-		return fmt.Errorf("output %s: %w", p.Output, err)
+		return p.describeRefusal(err)
 	}
 	if !p.resumes() {
 		return nil
 	}
 	return p.reuse(ctx, p.earlier.Dir)
+}
+
+func (p *Plan) describeRefusal(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fmt.Errorf("output %s: %w", p.Output, err)
 }
 
 // resumes is false for a job in this process, which could have changed unseen.

@@ -16,6 +16,8 @@ import (
 
 const stepsLeasePrefix = "lease-"
 
+const errStepsRunning existsError = "another job is writing there: wait for it, or name another folder"
+
 // A StepsArea is the folder that [Protocol.StepsDir] names. It needs no renaming, so it serves every store.
 //
 //	run-TIME-ID/           one run's steps, which outlast it if it fails
@@ -42,7 +44,7 @@ func (a StepsArea) Open(ctx context.Context, mode Mode, resume bool) (*Steps, er
 	if err != nil {
 		return nil, err
 	} else if live && mode == Create {
-		return nil, existsError("another job is writing there: wait for it, or name another folder")
+		return nil, errStepsRunning
 	}
 	s := &Steps{area: a, Dir: store.Join(a.Path, runPrefix+time.Now().UTC().Format("20060102T150405.000-")+rand.Text()[:8])}
 	if last := len(ended) - 1; resume && last >= 0 {
@@ -64,10 +66,15 @@ func (a StepsArea) Resumable(ctx context.Context) (string, error) {
 	return ended[len(ended)-1], err
 }
 
-// Sweep deletes the folders of runs that have ended. What it cannot delete is in nobody's way.
-func (a StepsArea) Sweep(ctx context.Context) {
-	ended, _, _ := a.runs(ctx, false)
+// Sweep is Open for a job of one step, which needs no folder. It fails only for a live run: what it
+// cannot read or delete is in nobody's way.
+func (a StepsArea) Sweep(ctx context.Context, mode Mode) error {
+	ended, live, _ := a.runs(ctx, mode == Create)
+	if live && mode == Create {
+		return errStepsRunning
+	}
 	a.remove(ctx, ended)
+	return nil
 }
 
 func (a StepsArea) remove(ctx context.Context, dirs []string) {

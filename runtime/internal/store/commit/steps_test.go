@@ -58,7 +58,7 @@ func TestSweepGoesByTheLastHeartbeat(t *testing.T) {
 	for run, age := range map[string]time.Duration{"late": sweepPatience - time.Minute, "dead": sweepPatience} {
 		must(t, os.Chtimes(dir+"/run-"+run+"/lease-1", time.Time{}, time.Now().Add(-age)))
 	}
-	StepsArea{FS: remote{}, Path: remotePrefix + dir}.Sweep(t.Context())
+	must(t, StepsArea{FS: remote{}, Path: remotePrefix + dir}.Sweep(t.Context(), Overwrite))
 	wantTree(t, dir, tree{"run-late/lease-1": "", "notes": ""})
 }
 

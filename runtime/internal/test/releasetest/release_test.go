@@ -57,7 +57,11 @@ func TestRelease1(t *testing.T) {
 	run(t, root, "git", "archive", "-o", source+"/source.tar", release1)
 	run(t, source, "tar", "-xf", "source.tar")
 	const examples = "./sdk/examples/"
-	build(t, source, old, "./cmd/howdah", "./cmd/howdah/testdata/jobs",
+	const diamond = "/internal/test/clustertest/testdata/diamond" // Today's job, on the old SDK.
+	for _, dir := range []string{"/internal/test/diamond", diamond} {
+		check(t, os.CopyFS(source+dir, os.DirFS(root+dir)))
+	}
+	build(t, source, old, "./cmd/howdah", "./cmd/howdah/testdata/jobs", "."+diamond,
 		examples+"wordcount", examples+"topwords", examples+"orders", examples+"fixedlength", examples+"jsonlines")
 	check(t, os.Rename(old+"/jobs", old+"/faulty")) // It serves the job that it is named after.
 	build(t, root, today, "./cmd/howdah")
