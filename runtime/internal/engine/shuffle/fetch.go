@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"net/http"
+	"net"
 	"net/url"
 	"slices"
 	"strings"
@@ -25,6 +25,8 @@ const (
 	maxFailuresPerOutput = 12
 	// The ApplicationMaster is asked for news often at first, and less often the longer this takes.
 	slowestPoll = time.Second
+	// slowestRetry bounds the wait between tries for which no map is blamed.
+	slowestRetry = 5 * time.Second
 )
 
 // A Master knows where the maps ran.
@@ -41,7 +43,6 @@ func Fetch(ctx context.Context, master Master, options Options, progress func(fe
 	f := &fetcher{
 		Options:  options,
 		master:   master,
-		client:   newHTTPClient(options),
 		store:    &store{dirs: options.SpillDirs},
 		segments: make([][]ifile.Segment, options.Maps),
 		outputs:  map[ids.Attempt]*output{},
@@ -79,12 +80,11 @@ func Fetch(ctx context.Context, master Master, options Options, progress func(fe
 	return f.segments, nil
 }
 
-// A fetcher's state belongs to the goroutine that runs Fetch. Transfers use only its options,
-// client and store.
+// A fetcher's state belongs to the goroutine that runs Fetch. Transfers use only its options
+// and store.
 type fetcher struct {
 	Options
 	master Master
-	client *http.Client
 	store  *store
 
 	segments        [][]ifile.Segment
@@ -104,22 +104,26 @@ type output struct {
 	alone     bool
 	failures  int
 	notBefore time.Time
+	// since says when each kind of fault began.
+	since [faultKinds]time.Time
 }
 
 type node struct {
 	url       string
 	waiting   []*output
 	notBefore time.Time
-	downSince time.Time
 }
 
 // A transfer is one request to one node.
 type transfer struct {
-	node     *node
-	outputs  []*output
-	cancel   context.CancelFunc
-	segments []ifile.Segment // of the first outputs
-	err      error           // of the next one
+	node    *node
+	outputs []*output
+	cancel  context.CancelFunc
+	start   time.Time
+	// cancelled says that err is of our own making.
+	cancelled bool
+	segments  []ifile.Segment // of the first outputs
+	err       error           // of the next one
 }
 
 func (f *fetcher) apply(events []umbilical.Event) error {
@@ -167,11 +171,12 @@ func (f *fetcher) dispatch(ctx context.Context) {
 		}
 		if outputs := f.takeBatch(n, now); len(outputs) > 0 {
 			ctx, cancel := context.WithCancel(ctx)
-			t := &transfer{node: n, outputs: outputs, cancel: cancel}
+			t := &transfer{node: n, outputs: outputs, cancel: cancel, start: now}
 			f.active[n] = t
 			f.transfers.Go(func() {
 				defer cancel()
 				f.run(ctx, t)
+				t.cancelled = ctx.Err() != nil
 				f.finished <- t
 			})
 		}
@@ -237,19 +242,24 @@ func (f *fetcher) settle(t *transfer) error {
 	}
 	rest := t.outputs[len(t.segments):]
 	t.node.waiting = append(t.node.waiting, rest...)
-	if _, ok := errors.AsType[unreachableError](t.err); ok {
-		return f.settleUnreachable(t.node, t.err)
+	if _, ok := errors.AsType[diskError](t.err); ok {
+		return fmt.Errorf("keeping fetched map output: %w", t.err)
 	}
-	t.node.downSince = time.Time{}
+	if t.cancelled {
+		return nil
+	}
+	if failed, ok := errors.AsType[nodeError](t.err); ok {
+		return f.settleNode(t, failed.fault)
+	}
+	for _, o := range t.node.waiting {
+		o.since[refusal], o.since[outage] = time.Time{}, time.Time{}
+	}
 	if busy, ok := errors.AsType[busyError](t.err); ok {
 		t.node.notBefore = time.Now().Add(min(max(busy.wait, f.FirstDelay), f.MaxDelay))
 		return nil
 	}
-	if _, ok := errors.AsType[diskError](t.err); ok {
-		return fmt.Errorf("keeping fetched map output: %w", t.err)
-	}
 	if len(rest) == 1 {
-		return f.blame(rest[0], t.node, t.err)
+		return f.suspect(rest[0], t, badOutput)
 	}
 	for _, o := range rest {
 		o.alone = true
@@ -257,35 +267,46 @@ func (f *fetcher) settle(t *transfer) error {
 	return nil
 }
 
-func (f *fetcher) settleUnreachable(n *node, cause error) error {
+func (f *fetcher) settleNode(t *transfer, kind fault) error {
 	now := time.Now()
-	if n.downSince.IsZero() {
-		n.downSince = now
-	}
-	if now.Sub(n.downSince) < f.Grace {
-		n.notBefore = now.Add(f.FirstDelay)
-		return nil
-	}
-	for _, o := range n.waiting {
+	for _, o := range t.node.waiting {
 		if now.Before(o.notBefore) {
 			continue
 		}
-		if err := f.blame(o, n, cause); err != nil {
+		if err := f.suspect(o, t, kind); err != nil {
 			return err
 		}
 	}
 	return nil
 }
 
-func (f *fetcher) blame(o *output, n *node, cause error) error {
+// suspect puts an output off after a failed transfer, and blames its map once the fault has lasted.
+// Three reports cost the job that map, so a passing fault must cause none.
+func (f *fetcher) suspect(o *output, t *transfer, kind fault) error {
 	if !f.wanted(o) {
 		return nil
 	}
-	o.notBefore = time.Now().Add(min(f.FirstDelay<<o.failures, f.MaxDelay))
+	patience := f.Grace
+	if kind == outage {
+		patience = max(patience, f.ConnectTimeout)
+	}
+	now := time.Now()
+	if o.since[kind].IsZero() {
+		o.since[kind] = now
+		if failed, ok := errors.AsType[net.Error](t.err); ok && failed.Timeout() {
+			o.since[kind] = t.start
+		}
+		fmt.Fprintf(f.Log, "howdah: fetching the output of %s from %s: %v\n", o.attempt, t.node.url, t.err)
+	}
+	if lasted := now.Sub(o.since[kind]); lasted < patience {
+		o.notBefore = now.Add(min(max(f.FirstDelay, lasted/4), slowestRetry, f.MaxDelay))
+		return nil
+	}
+	o.notBefore = now.Add(min(f.FirstDelay<<o.failures, f.MaxDelay))
 	o.failures++
 	f.failed++
 	f.master.FetchFailed(o.attempt)
-	err := fmt.Errorf("fetching the output of %s from %s (try %d): %w", o.attempt, n.url, o.failures, cause)
+	err := fmt.Errorf("fetching the output of %s from %s (report %d): %w", o.attempt, t.node.url, o.failures, t.err)
 	if o.failures >= maxFailuresPerOutput {
 		return err
 	}

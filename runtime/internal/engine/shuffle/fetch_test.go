@@ -60,6 +60,7 @@ type reply struct {
 	header   http.Header
 	body     []byte
 	stall    bool // after the body
+	silent   bool // from the start
 }
 
 // fakeHandler speaks the ShuffleHandler's protocol, and lets spoil alter each reply.
@@ -79,6 +80,10 @@ func fakeHandler(options Options, spoil func(*reply)) http.HandlerFunc {
 		}
 		if spoil != nil {
 			spoil(&out)
+		}
+		if out.silent {
+			<-r.Context().Done()
+			return
 		}
 		w.WriteHeader(out.status)
 		_, _ = w.Write(out.body)

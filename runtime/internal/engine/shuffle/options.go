@@ -41,7 +41,8 @@ type Tuning struct {
 	ConnectTimeout, ReadTimeout time.Duration
 	// The wait after a failure starts at FirstDelay and doubles up to MaxDelay.
 	FirstDelay, MaxDelay time.Duration
-	// Grace is how long a node may be unreachable before its maps are blamed: time for a restart.
+	// Grace is how long any fault may last before a map is blamed. A node that gives no answer at
+	// all has ConnectTimeout, if that is longer.
 	Grace time.Duration
 	// QuickestPoll is the least time between two requests for news. It grows with the number of
 	// reduces, so that together they do not swamp the ApplicationMaster.
@@ -58,11 +59,12 @@ func ReadTuning(settings formats.Settings) (Tuning, error) {
 		ConnectTimeout: setting.FetchConnectTimeout.From(read),
 		ReadTimeout:    setting.FetchReadTimeout.From(read),
 		FirstDelay:     250 * time.Millisecond,
+		Grace:          5 * time.Second,
 		MaxDelay:       setting.LongestFetchPause.From(read),
 		QuickestPoll:   time.Duration(20+2*setting.Reducers.From(read)) * time.Millisecond,
 	}
 	if setting.AwaitNodeRestart.Or(setting.NodesRecover.From(read)).From(read) {
-		tuning.Grace = setting.NodeRestartPatience.From(read)
+		tuning.Grace = max(tuning.Grace, setting.NodeRestartPatience.From(read))
 	}
 	return tuning, read.Err()
 }

@@ -2,15 +2,18 @@ package shuffle
 
 import (
 	"bufio"
+	"cmp"
 	"context"
 	"crypto/hmac"
+	"crypto/tls"
 	"encoding/base64"
 	"errors"
 	"fmt"
 	"io"
+	"math"
 	"net"
 	"net/http"
-	"net/url"
+	"slices"
 	"strconv"
 	"strings"
 	"time"
@@ -25,6 +28,7 @@ const (
 	protocolName    = "mapreduce"
 	protocolVersion = "1.0.0"
 	maxSegmentBytes = 1 << 50
+	maxHeaderBytes  = 1 << 20
 )
 
 // A busyError is the ShuffleHandler's request to come back later. It is no failure of the map.
@@ -32,28 +36,61 @@ type busyError struct{ wait time.Duration }
 
 func (busyError) Error() string { return "the shuffle service is busy" }
 
-// An unreachableError is a failure that concerns every map of a node alike.
-type unreachableError struct{ error }
+// A fault is a kind of failure. Each must last for its own time before a map is blamed.
+type fault int
 
-func (e unreachableError) Unwrap() error { return e.error }
+const (
+	// badOutput concerns one map, and the others all maps of a node alike.
+	badOutput fault = iota
+	// refusal is an answer, but not that of a shuffle service which knows the job.
+	refusal
+	// outage is no answer at all.
+	outage
+	faultKinds
+)
 
-func newHTTPClient(options Options) *http.Client {
-	dialer := net.Dialer{Timeout: options.ConnectTimeout}
-	return &http.Client{
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DisableKeepAlives:  true,
-			DisableCompression: true,
-			TLSClientConfig:    options.TLS,
-			DialContext: func(ctx context.Context, network, address string) (net.Conn, error) {
-				conn, err := dialer.DialContext(ctx, network, address)
-				if err != nil {
-					return nil, err
-				}
-				return stallConn{conn, options.ReadTimeout}, nil
-			},
-		},
+// A nodeError is a [refusal] or an [outage].
+type nodeError struct {
+	error
+	fault fault
+}
+
+func (e nodeError) Unwrap() error { return e.error }
+
+// unanswered tells a connection that failed from a peer that TLS or HTTP cannot agree with.
+func unanswered(err error) nodeError {
+	failed, isNetwork := errors.AsType[*net.OpError](err)
+	if isNetwork && slices.Contains([]string{"dial", "read", "write"}, failed.Op) || errors.Is(err, io.EOF) || errors.Is(err, io.ErrUnexpectedEOF) {
+		return nodeError{err, outage}
 	}
+	return nodeError{err, refusal}
+}
+
+// exchange sends a request on a connection of its own, which lasts until the request's context ends.
+//
+// A busy ShuffleHandler answers as soon as it accepts, and hangs up. http.Transport would drop that
+// answer, for it comes before the request.
+func (o Options) exchange(request *http.Request) (*http.Response, error) {
+	dialer := net.Dialer{Timeout: o.ConnectTimeout}
+	raw, err := dialer.DialContext(request.Context(), "tcp", request.URL.Host)
+	if err != nil {
+		return nil, err
+	}
+	context.AfterFunc(request.Context(), func() { _ = raw.Close() })
+	var conn net.Conn = stallConn{raw, o.ReadTimeout}
+	if request.URL.Scheme == "https" {
+		config := cmp.Or(o.TLS, &tls.Config{}).Clone()
+		config.ServerName = cmp.Or(config.ServerName, request.URL.Hostname())
+		conn = tls.Client(conn, config)
+	}
+	writeErr := request.Write(conn)
+	limited := &io.LimitedReader{R: conn, N: maxHeaderBytes}
+	response, err := http.ReadResponse(bufio.NewReader(limited), request)
+	if err != nil {
+		return nil, cmp.Or(writeErr, err)
+	}
+	limited.N = math.MaxInt64
+	return response, nil
 }
 
 // A stallConn fails a read that gets no byte in time.
@@ -74,11 +111,12 @@ func (c stallConn) Read(p []byte) (int, error) {
 // download fetches the outputs of attempts from one node. It returns the segments of those that
 // came before any failure.
 func (f *fetcher) download(ctx context.Context, node string, attempts []ids.Attempt) ([]ifile.Segment, error) {
+	ctx, hangUp := context.WithCancel(ctx)
+	defer hangUp()
 	body, err := f.request(ctx, node, attempts)
 	if err != nil {
 		return nil, err
 	}
-	defer body.Close()
 	r := bufio.NewReader(body)
 	var segments []ifile.Segment
 	for _, attempt := range attempts {
@@ -97,7 +135,7 @@ func (f *fetcher) download(ctx context.Context, node string, attempts []ids.Atte
 	return segments, nil
 }
 
-func (f *fetcher) request(ctx context.Context, node string, attempts []ids.Attempt) (io.ReadCloser, error) {
+func (f *fetcher) request(ctx context.Context, node string, attempts []ids.Attempt) (io.Reader, error) {
 	names := make([]string, len(attempts))
 	for i, attempt := range attempts {
 		names[i] = attempt.String()
@@ -105,19 +143,16 @@ func (f *fetcher) request(ctx context.Context, node string, attempts []ids.Attem
 	target := fmt.Sprintf("/mapOutput?job=%s&reduce=%d&map=%s", f.Reduce.Job, f.Reduce.Number, strings.Join(names, ","))
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, node+target, nil)
 	if err != nil {
-		return nil, unreachableError{err}
+		return nil, nodeError{err, refusal}
 	}
 	urlHash := f.sign(request.URL.Port() + target)
 	request.Header = http.Header{"name": {protocolName}, "version": {protocolVersion}, "UrlHash": {urlHash}}
-	response, err := f.client.Do(request)
-	if wrapped, ok := errors.AsType[*url.Error](err); ok {
-		return nil, unreachableError{wrapped.Err}
+	request.Close = true
+	response, err := f.exchange(request) //nolint:bodyclose // Closing it would read it to its end.
+	if err != nil {
+		return nil, unanswered(err)
 	}
-	if err := f.checkReply(response, urlHash); err != nil {
-		_ = response.Body.Close()
-		return nil, err
-	}
-	return response.Body, nil
+	return response.Body, f.checkReply(response, urlHash)
 }
 
 func (f *fetcher) checkReply(response *http.Response, urlHash string) error {
@@ -126,13 +161,13 @@ func (f *fetcher) checkReply(response *http.Response, urlHash string) error {
 		millis, _ := strconv.ParseInt(response.Header.Get("Retry-After"), 10, 32) // Hadoop sends milliseconds.
 		return busyError{time.Duration(millis) * time.Millisecond}
 	case response.StatusCode == http.StatusUnauthorized:
-		return unreachableError{fmt.Errorf("the shuffle service does not know this job or its secret (compare %s here and on that node)", setting.ShuffleHash)}
+		return nodeError{fmt.Errorf("the shuffle service does not know this job or its secret (compare %s here and on that node)", setting.ShuffleHash), refusal}
 	case response.StatusCode != http.StatusOK:
 		return fmt.Errorf("the shuffle service answered with status %d", response.StatusCode)
 	case response.Header.Get("name") != protocolName || response.Header.Get("version") != protocolVersion:
-		return unreachableError{errors.New("the server is not Hadoop's shuffle service, version " + protocolVersion)}
+		return nodeError{errors.New("the server is not Hadoop's shuffle service, version " + protocolVersion), refusal}
 	case !hmac.Equal([]byte(response.Header.Get("ReplyHash")), []byte(f.sign(urlHash))):
-		return unreachableError{errors.New("the reply's hash is wrong, so the server does not hold this job's secret")}
+		return nodeError{errors.New("the reply's hash is wrong, so the server does not hold this job's secret"), refusal}
 	}
 	return nil
 }
