@@ -7,9 +7,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"os/signal"
 	"strings"
-	"syscall"
 
 	"github.com/spf13/cobra"
 
@@ -23,10 +21,9 @@ import (
 const (
 	exitFailure     = 1
 	exitUsage       = 2
+	exitHungUp      = 129
 	exitInterrupted = 130
 )
-
-var errInterrupted = errors.New("interrupted")
 
 func main() {
 	cluster.ServeTask(entry.Process{Args: os.Args})
@@ -34,9 +31,9 @@ func main() {
 }
 
 func execute(args []string) int {
-	ctx, stop := interruptible()
-	defer stop()
 	g := &globals{terminal: newTerminal(os.Stderr)}
+	ctx, stop := interruptible(&g.lastStep)
+	defer stop()
 	slog.SetDefault(slog.New(warningHandler{g.terminal}))
 	command, err := dispatch(gobuild.WithWatcher(ctx, g.announceBuild), newRootCommand(g), args)
 	if err == nil {
@@ -44,6 +41,8 @@ func execute(args []string) int {
 	}
 	status := exitFailure
 	switch {
+	case errors.Is(context.Cause(ctx), errHungUp):
+		status = exitHungUp
 	case ctx.Err() != nil:
 		status = exitInterrupted
 	case !g.started || errors.Is(err, job.ErrSpec) || errors.As(err, new(usageError)):
@@ -71,19 +70,4 @@ func dispatch(ctx context.Context, root *cobra.Command, args []string) (*cobra.C
 	}
 	root.SetArgs(args)
 	return root.ExecuteContextC(ctx)
-}
-
-// interruptible returns a context that the first Ctrl-C or SIGTERM ends. A second one ends the
-// process, for a user who will not wait for the clean-up.
-func interruptible() (context.Context, func()) {
-	ctx, cancel := context.WithCancelCause(context.Background())
-	signals := make(chan os.Signal, 2)
-	signal.Notify(signals, os.Interrupt, syscall.SIGTERM)
-	go func() {
-		<-signals
-		cancel(errInterrupted)
-		<-signals
-		os.Exit(exitInterrupted)
-	}()
-	return ctx, func() { signal.Stop(signals) }
 }

@@ -23,6 +23,7 @@ type globals struct {
 	defines                    []string
 
 	terminal *terminal
+	lastStep lastStep
 	// started is set once the command line has been accepted. Earlier errors are wrong usage.
 	started bool
 	// building is the time spent on builds so far, in nanoseconds.

@@ -144,7 +144,16 @@ func (f *runFlags) run(command *cobra.Command, g *globals, args []string) (job.R
 		return job.Result{State: job.Failed}, err
 	}
 	f.reading.apply(overrides)
-	f.spec.Settings, f.spec.Log, f.spec.Progress = overrides, g.terminal, g.terminal.showProgress
+	f.spec.Settings, f.spec.Log = overrides, g.terminal
+	f.spec.Progress = func(p job.Progress) {
+		g.lastStep.follow(p)
+		g.terminal.showProgress(p)
+	}
+	g.lastStep.farewell = func(id string, reason error) {
+		if fmt.Fprintln(g.terminal, "howdah:", reason); f.asJSON {
+			_ = printJSON(command.OutOrStdout(), newReport(job.Result{ID: id, State: job.Running}, reason))
+		}
+	}
 	ctx, output := command.Context(), f.spec.Output
 	var stdio spool
 	if output == stdioPath || readsStdin(&f.spec) {

@@ -112,7 +112,8 @@ func (c *Client) List(ctx context.Context, options ListOptions) ([]Status, error
 	return statuses, nil
 }
 
-// Status describes a job, with its counters so far.
+// Status describes a job, with its counters so far. A Howdah job of the caller's is running until
+// its output is published.
 func (c *Client) Status(ctx context.Context, id string) (Status, error) {
 	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
@@ -124,6 +125,9 @@ func (c *Client) Status(ctx context.Context, id string) (Status, error) {
 // Wait returns a job's last status once it has ended. Until then it calls progress, if that is not
 // nil, with statuses that have no counters. A job that failed or was killed is a status, not an
 // error. If ctx ends first, the job goes on.
+//
+// For a Howdah job of the caller's, it does what a submitter that is gone has left undone: it
+// publishes the output, or cleans up after a failure.
 func (c *Client) Wait(ctx context.Context, id string, progress func(Status)) (Status, error) {
 	job, err := yarnrpc.ParseJob(id)
 	if err != nil {
@@ -137,7 +141,7 @@ func (c *Client) Wait(ctx context.Context, id string, progress func(Status)) (St
 }
 
 // Kill stops a job and returns its last status, without counters. If it is a Howdah job of the
-// caller's, its unfinished output is deleted. A job that has ended is left as it is.
+// caller's, its unfinished or unpublished output is deleted, even if it has ended already.
 func (c *Client) Kill(ctx context.Context, id string) (Status, error) {
 	job, err := yarnrpc.ParseJob(id)
 	if err != nil {

@@ -161,7 +161,8 @@ func (h *host) tallyBadRecords(ctx context.Context, count int) (total int64, err
 	if total, err = setting.SkippedEarlier.Get(h.Settings); err != nil {
 		return 0, err
 	}
-	dir := storage.Join(h.outputDir, commit.TemporaryDir, "_bad_record_counts")
+	// On a cluster the counts must outlast a master, as its finished tasks do.
+	dir := storage.Join(cmp.Or(h.Staging, storage.Join(h.outputDir, commit.TemporaryDir)), "_bad_record_counts")
 	file, err := h.FS.Create(ctx, storage.Join(dir, fmt.Sprintf("%s=%d", h.ID.Task, count)))
 	if err == nil {
 		err = file.Close()

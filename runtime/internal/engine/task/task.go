@@ -98,7 +98,7 @@ func newHost(attempt Attempt) (*host, error) {
 	}
 	h := &host{Attempt: attempt, options: options, status: newTracker(attempt.ID.Task.IsMap)}
 	h.outputDir = attempt.Settings[setting.OutputDir.Key]
-	committer, err := scheme.Committer(commit.Job{FS: attempt.FS, Output: h.outputDir, AppAttempt: attempt.AppAttempt, Staging: attempt.Staging})
+	committer, err := h.committer()
 	if err != nil {
 		return nil, Permanent(err)
 	}
@@ -106,6 +106,18 @@ func newHost(attempt Attempt) (*host, error) {
 	h.options.Sort.NewPath = func() string { return h.spillPath(h.spills.Add(1)) }
 	h.options.Sort.Advance = h.status.advance
 	return h, nil
+}
+
+func (h *host) committer() (commit.Committer, error) {
+	job := commit.Job{FS: h.FS, Output: h.outputDir, AppAttempt: h.AppAttempt, Staging: h.Staging, ID: h.ID.Task.Job, Progress: h.status.advance}
+	if notes := h.Settings[setting.JobNotes.Key]; notes != "" && h.Staging != "" {
+		read := setting.NewReader(h.Settings)
+		job.Notes, job.Maps, job.Reduces = notes, int(setting.MapCount.From(read)), int(setting.Reducers.From(read))
+		if err := read.Err(); err != nil {
+			return nil, err
+		}
+	}
+	return scheme.Committer(job)
 }
 
 func (h *host) spillPath(number int32) string {

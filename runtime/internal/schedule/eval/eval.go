@@ -75,6 +75,8 @@ type Evaluation struct {
 	states []State
 	// unwatched are the stages that have been submitted, and that nothing waits for yet.
 	unwatched []*submitted
+	// latest is the one that was submitted last.
+	latest Execution
 
 	mutex  sync.Mutex
 	result Result
@@ -219,7 +221,7 @@ func (e *Evaluation) submit(ctx context.Context, index int) error {
 	if err != nil {
 		return err
 	}
-	e.states[index] = Running
+	e.states[index], e.latest = Running, execution
 	e.unwatched = append(e.unwatched, &submitted{
 		Execution: execution, index: index, stages: len(e.states), maps: len(submission.Maps), reduces: submission.Reduces,
 	})
@@ -241,6 +243,9 @@ func (e *Evaluation) end(ctx context.Context, err error) {
 	// A stage that may still be running needs its folder.
 	if err != nil && e.graph.Output != nil && !slices.Contains(e.states, Running) {
 		err = errors.Join(err, e.graph.Output.Discard(context.WithoutCancel(ctx)))
+	}
+	if latest, ok := e.latest.(Releaser); ok && !slices.Contains(e.states, Running) {
+		latest.Release(context.WithoutCancel(ctx), err)
 	}
 	e.update(func(r *Result) { r.State, r.Err = state, err })
 }

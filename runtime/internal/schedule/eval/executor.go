@@ -11,6 +11,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
 )
 
 // An Executor is a place where stages run, each as one MapReduce job.
@@ -48,6 +49,22 @@ type Submission struct {
 	Maps    []jobsplit.Map
 	Reduces int
 	Files   []sidefile.File
+	// IsEarlier marks a job after which the graph has more to run. The last has a Ticket instead,
+	// with which a cluster's other clients can publish the output if this process dies.
+	IsEarlier bool
+	Ticket    commit.Ticket
+}
+
+// A Reclaimer is an [Executor] whose jobs outlive their submitters.
+type Reclaimer interface {
+	// Reclaim frees an output of the claims of jobs that have ended without success.
+	Reclaim(ctx context.Context, settings formats.Settings, output string) error
+}
+
+// A Releaser is an [Execution] for which other processes may be waiting too.
+type Releaser interface {
+	// Release says that the output of the last stage has been published, or why not.
+	Release(ctx context.Context, failure error)
 }
 
 // An Execution is a submitted job.
@@ -87,6 +104,8 @@ type Status struct {
 	// Failure explains a failed job: for a task's failure, all that the task said. For a killed
 	// job it is the reason, if one is known.
 	Failure string
+	// Published says that another process has published the output of the graph that this job ends.
+	Published bool
 	// Counters and ReduceRecords are set when the job has ended. ReduceRecords holds each
 	// reduce's REDUCE_INPUT_RECORDS, by partition.
 	Counters      counters.Set

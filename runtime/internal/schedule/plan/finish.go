@@ -26,6 +26,9 @@ import (
 
 // Finish implements [eval.Stage].
 func (s *step) Finish(ctx context.Context, status eval.Status) error {
+	if s.plan.published = status.Published; status.Published {
+		return nil
+	}
 	if err := s.checkParts(ctx); err != nil {
 		return fmt.Errorf("%s: %w", status.ID, err)
 	}

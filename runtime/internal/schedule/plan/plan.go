@@ -63,6 +63,8 @@ type Plan struct {
 	skipped int64
 	// hasRead says that one of them had a record of input.
 	hasRead bool
+	// published says that another process has published the output.
+	published bool
 	// earlier holds the output of the steps before the last. It is nil if there are none.
 	earlier *commit.Steps
 }
@@ -104,6 +106,12 @@ func (p *Plan) claim(ctx context.Context) (err error) {
 		warn.Printf(ctx, "cannot remove what an earlier run left: %v", err)
 	}
 	p.destination, err = scheme.Prepare(ctx, p.Settings, p.target())
+	if cluster, ok := p.Executor.(eval.Reclaimer); ok && errors.Is(err, commit.ErrClaimed) {
+		if reclaimErr := cluster.Reclaim(ctx, p.Settings, p.Output); reclaimErr != nil {
+			return errors.Join(err, reclaimErr)
+		}
+		p.destination, err = scheme.Prepare(ctx, p.Settings, p.target())
+	}
 	return err
 }
 
@@ -155,8 +163,13 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 
 // Publish implements [eval.Output].
 func (p *Plan) Publish(ctx context.Context) error {
-	losesData := !p.hasRead && p.Mode != commit.Create && p.hasGoodOutput(ctx)
-	err := p.destination.Publish(ctx)
+	losesData := !p.hasRead && !p.published && p.Mode != commit.Create && p.hasGoodOutput(ctx)
+	var err error
+	if p.published {
+		_ = p.destination.Discard(ctx) // Only our hold is left.
+	} else {
+		err = p.destination.Publish(ctx)
+	}
 	if err == nil && p.earlier != nil {
 		p.earlier.Close(ctx, false)
 	}

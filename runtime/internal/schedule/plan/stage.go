@@ -52,7 +52,11 @@ func (s *step) Plan(ctx context.Context, executor eval.Executor) (eval.Submissio
 	s.conf.Set(setting.SkippedEarlier.Key, strconv.FormatInt(s.plan.skipped, 10))
 	s.conf.Set(setting.MapRanks.Key, task.FormatRanks(maps))
 	s.conf.SetLiteral(setting.OutputDir.Key, s.output())
-	return eval.Submission{Conf: s.conf, Maps: maps, Reduces: s.reducers, Files: s.plan.sideFiles}, err
+	submission := eval.Submission{Conf: s.conf, Maps: maps, Reduces: s.reducers, Files: s.plan.sideFiles, IsEarlier: !s.isLast}
+	if s.isLast {
+		submission.Ticket = s.plan.destination.Ticket()
+	}
+	return submission, err
 }
 
 func (s *step) surveyEarlierSteps(ctx context.Context) error {

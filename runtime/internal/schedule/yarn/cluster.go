@@ -84,7 +84,7 @@ func (s *session) close() {
 type Status = eval.Status
 
 // List describes the MapReduce jobs that have not ended, or all that YARN remembers, oldest first.
-// It asks only the ResourceManager, so it gives no counters and only rough progress.
+// It asks no ApplicationMaster, so it gives no counters and only rough progress.
 func (c *Cluster) List(ctx context.Context, all bool) ([]Status, error) {
 	s, err := c.connect(false)
 	if err != nil {
@@ -97,7 +97,10 @@ func (c *Cluster) List(ctx context.Context, all bool) ([]Status, error) {
 	for _, report := range reports {
 		statuses = append(statuses, statusOf(report))
 	}
-	return statuses, err
+	if err != nil || !all {
+		return statuses, err
+	}
+	return statuses, c.describeAll(ctx, statuses)
 }
 
 // statusOf is as much as the ResourceManager knows.

@@ -5,20 +5,13 @@ import (
 	"context"
 	"errors"
 	"fmt"
-	"os"
-	"strings"
 	"time"
 
-	"github.com/howdah/howdah/internal/config/conf"
-	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
-	"github.com/howdah/howdah/runtime/internal/engine/sidefile"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
-	"github.com/howdah/howdah/runtime/internal/store/commit"
-	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -26,20 +19,16 @@ const (
 	quickestPoll, usualPoll = 20 * time.Millisecond, 100 * time.Millisecond
 	// After this long in a queue, the user is told why.
 	queueNotice = 30 * time.Second
-	// YARN reports a kill before the containers have stopped, which takes a NodeManager's heartbeat.
-	containerStopTime = 2 * time.Second
 )
 
-// A Job is a job on a cluster, which need not be one of Howdah's. It is safe for concurrent use.
+// A Job is a job on a cluster, which need not be one of Howdah's. It is safe for concurrent use,
+// unless this process submitted it.
 type Job struct {
 	cluster *Cluster
 	id      ids.Job
-	// folders is set if this process submitted the job.
-	folders *folders
+	// own is set if this process submitted the job.
+	own *traces
 }
-
-// folders are where a job writes.
-type folders struct{ staging, output string }
 
 // Job returns the job with the given ID, without asking whether it exists.
 func (c *Cluster) Job(id ids.Job) *Job { return &Job{cluster: c, id: id} }
@@ -48,11 +37,19 @@ func (c *Cluster) Job(id ids.Job) *Job { return &Job{cluster: c, id: id} }
 func (j *Job) ID() string { return j.id.String() }
 
 func (j *Job) watch() (*watcher, error) {
-	s, err := j.cluster.connect(j.folders != nil)
+	s, err := j.cluster.connect(j.own != nil)
 	return &watcher{session: s, id: j.id}, err
 }
 
-// Status describes the job, with its counters so far.
+// traces may return nil.
+func (j *Job) traces(ctx context.Context, user string) (*traces, error) {
+	if j.own != nil {
+		return j.own, nil
+	}
+	return j.cluster.findTraces(ctx, j.id, user)
+}
+
+// Status describes the job, with its counters so far. It is running until its output is published.
 func (j *Job) Status(ctx context.Context) (Status, error) {
 	w, err := j.watch()
 	if err != nil {
@@ -60,14 +57,52 @@ func (j *Job) Status(ctx context.Context) (Status, error) {
 	}
 	defer w.close()
 	status, err := w.look(ctx)
-	if err == nil {
-		w.addDetails(ctx, &status)
+	if err != nil {
+		return status, err
 	}
-	return status, err
+	w.addDetails(ctx, &status)
+	return j.cluster.describe(ctx, j.id, status)
+}
+
+// describe is [traces.describe] for any job.
+func (c *Cluster) describe(ctx context.Context, id ids.Job, status Status) (Status, error) {
+	if status.State != eval.Succeeded {
+		return status, nil
+	}
+	t, err := c.findTraces(ctx, id, status.User)
+	if t == nil {
+		return status, err
+	}
+	return t.describe(ctx, status)
+}
+
+// describeAll corrects statuses in place. It looks only into jobs that have notes.
+func (c *Cluster) describeAll(ctx context.Context, statuses []Status) error {
+	area := c.areaOf(ctx, c.user.ShortName())
+	if area == "" {
+		return nil
+	}
+	entries, err := c.fs.List(ctx, storage.Join(area, notesDir))
+	if isAbsent(err) {
+		return nil
+	}
+	noted := map[string]bool{}
+	for _, entry := range entries {
+		noted[storage.Base(entry.Path)] = true
+	}
+	for i := 0; i < len(statuses) && err == nil; i++ {
+		if id, parseErr := yarnrpc.ParseJob(statuses[i].ID); parseErr == nil && noted[statuses[i].ID] {
+			statuses[i], err = c.describe(ctx, id, statuses[i])
+		}
+	}
+	return err
 }
 
 // Wait reports progress until the job ends, and returns its last status. It outlives restarts of
 // the ApplicationMaster and the ResourceManager. If ctx ends first, the job goes on.
+//
+// It cleans up after a job of the user's that did not succeed. If the job did, and its submitter is
+// gone, it publishes the output.
 func (j *Job) Wait(ctx context.Context, progress func(Status)) (Status, error) {
 	w, err := j.watch()
 	if err != nil {
@@ -103,18 +138,41 @@ func (j *Job) Wait(ctx context.Context, progress func(Status)) (Status, error) {
 			return status, err
 		}
 	}
-	w.addDetails(ctx, &status)
-	// If the job ended some time ago, its output folder may be another job's by now.
-	if status.State != eval.Succeeded && j.folders != nil && sawItRun {
-		if err := w.cleanUp(ctx, *j.folders); err != nil {
-			warn.Printf(ctx, "%v", err)
-		}
-	}
-	return status, nil
+	return j.conclude(ctx, w, status, sawItRun)
 }
 
-// Kill stops the job, deletes its unfinished output and its staging folder, and returns its last
-// status. A job that has ended already, or that succeeds first, is left as it is.
+func (j *Job) conclude(ctx context.Context, w *watcher, status Status, justEnded bool) (_ Status, err error) {
+	succeeded := status.State == eval.Succeeded
+	if succeeded && j.own != nil {
+		if status, err = j.own.claimEnding(ctx, status); err != nil {
+			return status, err
+		}
+	}
+	w.addDetails(ctx, &status)
+	t, err := j.traces(ctx, status.User)
+	switch {
+	case !succeeded:
+		if t != nil {
+			err = t.cleanUp(ctx, w.report, justEnded)
+		}
+		if err != nil {
+			warn.Printf(ctx, "%v", err)
+		}
+		return status, nil
+	case t == nil:
+		return status, err
+	case t.isOwn:
+		return t.commitAsSubmitter(ctx, status), nil
+	}
+	return t.finish(ctx, status)
+}
+
+// Release implements [eval.Releaser].
+func (j *Job) Release(ctx context.Context, failure error) { j.own.release(ctx, failure) }
+
+// Kill stops the job, and returns its last status. Unless the job has succeeded, it deletes its
+// unfinished output and its staging folder, even if it ended long ago. An output that is still
+// unpublished, with its submitter gone, is unfinished.
 func (j *Job) Kill(ctx context.Context) (Status, error) {
 	w, err := j.watch()
 	if err != nil {
@@ -122,17 +180,32 @@ func (j *Job) Kill(ctx context.Context) (Status, error) {
 	}
 	defer w.close()
 	status, err := w.look(ctx)
-	if err != nil || status.State.Ended() {
+	if err != nil && w.forgotten {
+		return status, errors.Join(err, j.eraseForgotten(ctx))
+	} else if err != nil {
 		return status, err
 	}
-	written := j.folders
-	if written == nil {
-		written = j.readFolders(ctx, status.User)
+	wasRunning := !status.State.Ended()
+	t, findErr := j.traces(ctx, status.User) // The ApplicationMaster deletes job.xml as it ends.
+	if status, err = w.stop(ctx, status); err != nil || t == nil {
+		return status, cmp.Or(err, findErr)
 	}
-	if status, err = w.stop(ctx, status); err != nil || status.State == eval.Succeeded || written == nil {
-		return status, err
+	switch {
+	case status.State != eval.Succeeded:
+		return status, t.cleanUp(ctx, w.report, wasRunning)
+	case t.isOwn:
+		return status, nil
 	}
-	return status, w.cleanUp(ctx, *written)
+	return t.withhold(ctx, status)
+}
+
+func (j *Job) eraseForgotten(ctx context.Context) error {
+	t, err := j.traces(ctx, j.cluster.user.ShortName())
+	if t == nil || !t.isUnfinished(ctx) {
+		return err
+	}
+	warn.Printf(ctx, "deleting what %s left in %s", j.id, t.Output)
+	return t.erase(ctx, false)
 }
 
 // stop first lets the ApplicationMaster end the job, for it then leaves a history.
@@ -160,55 +233,4 @@ func (w *watcher) stop(ctx context.Context, status Status) (_ Status, err error)
 		}
 	}
 	return status, nil
-}
-
-// cleanUp does for a job that did not succeed what its ApplicationMaster may not have lived to do.
-func (w *watcher) cleanUp(ctx context.Context, written folders) error {
-	if w.report.State > yarnrpc.Finished && w.report.Launched {
-		// A container that is still running could make its folder again.
-		if err := ipc.Sleep(ctx, min(time.Until(w.report.Finish.Add(containerStopTime)), containerStopTime)); err != nil {
-			return err
-		}
-	}
-	committer, err := scheme.Committer(commit.Job{FS: w.fs, Output: written.output})
-	if err != nil {
-		return err
-	}
-	err = errors.Join(
-		w.fs.RemoveAll(ctx, storage.Join(written.output, commit.SuccessFile)), // A kill can overtake the commit.
-		committer.AbortJob(ctx),
-		w.fs.RemoveAll(ctx, written.staging),
-	)
-	if err != nil {
-		return fmt.Errorf("%s has stopped, but its files are left: %w", w.id, err)
-	}
-	return nil
-}
-
-// readFolders reads a running job's job.xml. It returns nil if the job is not Howdah's or not the
-// caller's to clean up after.
-func (j *Job) readFolders(ctx context.Context, user string) *folders {
-	if user != j.cluster.user.ShortName() {
-		return nil
-	}
-	area, err := stagingPath(j.cluster.settings, user)
-	if err != nil {
-		return nil
-	}
-	dir := storage.Join(area, j.id.String())
-	c, err := readJobFile(ctx, j.cluster.fs, storage.Join(dir, jobFile))
-	if err != nil || c.Settings()["mapreduce.job.map.class"] != missingClass {
-		return nil
-	}
-	return &folders{staging: dir, output: strings.TrimPrefix(c.Settings()[setting.OutputDir.Key], "file://")}
-}
-
-func readJobFile(ctx context.Context, fs storage.FileSystem, path string) (*conf.Configuration, error) {
-	local, err := os.CreateTemp("", "howdah-job-*.xml")
-	if err != nil {
-		return nil, err
-	}
-	defer func() { _ = os.Remove(local.Name()) }()
-	c := conf.New()
-	return c, cmp.Or(local.Close(), sidefile.Download(ctx, fs, path, local.Name()), c.AddFile(local.Name()))
 }

@@ -39,18 +39,14 @@ var quickDefaults = []setting.Text{setting.JobName, setting.MasterHeartbeat, set
 
 // requiredSettings make Hadoop's ApplicationMaster run and commit a Howdah job.
 var requiredSettings = map[string]string{
-	"mapreduce.job.ubertask.enable":                   "false",
-	"mapred.mapper.new-api":                           "true",
-	"mapred.reducer.new-api":                          "true",
-	"mapreduce.job.map.class":                         missingClass,
-	"mapreduce.job.reduce.class":                      missingClass,
-	"mapreduce.job.outputformat.class":                "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
-	"mapreduce.outputcommitter.factory.class":         "org.apache.hadoop.mapreduce.lib.output.FileOutputCommitterFactory",
-	"mapreduce.fileoutputcommitter.algorithm.version": "1",
-	"mapreduce.job.committer.setup.cleanup.needed":    "true",
-	// From Hadoop 3.4 on, an ApplicationMaster that exits deletes what its tasks have committed, and
-	// its successor would count those tasks as done.
-	"yarn.app.mapreduce.am.job.recovery.enable": "false",
+	"mapreduce.job.ubertask.enable":                "false",
+	"mapred.mapper.new-api":                        "true",
+	"mapred.reducer.new-api":                       "true",
+	"mapreduce.job.map.class":                      missingClass,
+	"mapreduce.job.reduce.class":                   missingClass,
+	"mapreduce.job.outputformat.class":             "org.apache.hadoop.mapreduce.lib.output.TextOutputFormat",
+	"mapreduce.outputcommitter.factory.class":      "org.apache.hadoop.mapreduce.lib.output.FileOutputCommitterFactory",
+	"mapreduce.job.committer.setup.cleanup.needed": "true",
 }
 
 // adaptToMaster makes the settings that turn a MapReduce job into a Howdah job.

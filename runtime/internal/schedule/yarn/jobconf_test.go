@@ -94,8 +94,8 @@ func TestTasksGetOurJavaHomeAndTheSitesOtherVariables(t *testing.T) {
 }
 
 func TestFinalSettingsThatWouldLoseOutputAreRefused(t *testing.T) {
-	const key = "mapreduce.fileoutputcommitter.algorithm.version"
-	for value, refused := range map[string]bool{"1": false, "2": true} {
+	const key = "mapreduce.job.committer.setup.cleanup.needed"
+	for value, refused := range map[string]bool{"true": false, "false": true} {
 		c, path := conf.New(), filepath.Join(t.TempDir(), "site.xml")
 		site := "<configuration><property><name>" + key + "</name><value>" + value + "</value><final>true</final></property></configuration>"
 		if err := os.WriteFile(path, []byte(site), 0o600); err != nil {

@@ -1,6 +1,7 @@
 package yarn_test
 
 import (
+	"bytes"
 	"context"
 	"fmt"
 	"maps"
@@ -24,7 +25,8 @@ import (
 	"github.com/howdah/howdah/runtime/storage"
 )
 
-var hostBinary string
+// firstHost passes for a host of release 1.
+var hostBinary, firstHost string
 
 func TestMain(m *testing.M) {
 	dir := must(os.MkdirTemp("", "howdah-host-"))
@@ -34,6 +36,10 @@ func TestMain(m *testing.M) {
 	build.Env = append(os.Environ(), "CGO_ENABLED=0", "GOOS=linux")
 	if output, err := build.CombinedOutput(); err != nil {
 		panic(fmt.Sprintf("%v\n%s", err, output))
+	}
+	firstHost = hostBinary + "-1"
+	if err := os.WriteFile(firstHost, bytes.ReplaceAll(must(os.ReadFile(hostBinary)), []byte("howdah.job.notes"), []byte("howdah.job.other")), 0o700); err != nil {
+		panic(err)
 	}
 	m.Run()
 }
@@ -93,7 +99,11 @@ func (s *site) try(ctx context.Context, job eval.Submission) (eval.Execution, er
 	return yarn.Executor{FS: s.fs, Binary: identity}.Submit(ctx, job)
 }
 
+// submit starts a job that its master commits, so that a fake one can end it with no task run.
 func (s *site) submit() (eval.Execution, *yarntest.App) {
+	if s.settings["howdah.host.binary"] == hostBinary {
+		s.settings["howdah.host.binary"] = firstHost
+	}
 	return must(s.try(s.t.Context(), eval.Submission{})), <-s.Submitted
 }
 

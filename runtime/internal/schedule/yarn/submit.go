@@ -48,7 +48,12 @@ type submission struct {
 	staging *stagingArea
 	id      ids.Job
 	folders folders
+	// traces is set once the job may have left any.
+	traces *traces
 }
+
+// folders are where a job writes.
+type folders struct{ staging, output string }
 
 // Submit stages a job and returns once YARN has accepted it. After an error nothing of it is left.
 func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Execution, error) {
@@ -88,7 +93,7 @@ func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Executi
 	if err := s.start(ctx, application); err != nil {
 		return nil, errors.Join(err, s.withdraw(ctx, true))
 	}
-	return &Job{cluster: cluster, id: s.id, folders: &s.folders}, nil
+	return &Job{cluster: cluster, id: s.id, own: s.traces}, nil
 }
 
 // prepare fills the job's staging folder.
@@ -103,6 +108,9 @@ func (s *submission) prepare(ctx context.Context) (yarnrpc.Application, error) {
 		return none, err
 	}
 	if err := s.setFolders(ctx); err != nil {
+		return none, err
+	}
+	if s.traces, err = s.describeOutput(); err != nil {
 		return none, err
 	}
 	if err := s.staging.hdfs.MkdirAllPerm(ctx, s.folders.staging, privateDir); err != nil {
@@ -174,6 +182,10 @@ func (s *submission) stageFiles(ctx context.Context) error {
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.SetLimit(8)
+	group.Go(func() error {
+		pruneNotes(ctx, s.fs, s.staging.path)
+		return s.traces.setUp(ctx)
+	})
 	var host, plugin yarnrpc.LocalFile
 	group.Go(func() error {
 		path, err := gobuild.Host(ctx, setting.HostBinary.Get(s.settings), platform)
@@ -263,5 +275,8 @@ func (s *submission) withdraw(ctx context.Context, sent bool) error {
 			return fmt.Errorf("%s may still start, and could not be killed: %w", s.id, err)
 		}
 	}
-	return s.staging.hdfs.RemoveAll(ctx, s.folders.staging)
+	if s.traces == nil {
+		return nil
+	}
+	return s.traces.erase(ctx, false)
 }

@@ -59,7 +59,7 @@ func TestBinaryIsUploadedAgainOnlyIfOthersCouldHaveWrittenIt(t *testing.T) {
 		s.hdfs.Edit(name, func(status *hdfsrpc.Status) { status.Permission.Value |= 0o020 })
 		uploads(2 + i)
 	}
-	if !slices.Equal(s.hdfs.Content(cached), must(os.ReadFile(hostBinary))) {
+	if !slices.Equal(s.hdfs.Content(cached), must(os.ReadFile(firstHost))) {
 		t.Error("the cached binary differs")
 	}
 }

@@ -21,7 +21,8 @@ const (
 )
 
 // A claim is the right to write straight into a new output folder. It goes to the run that makes
-// the claim file, and ends when the job's commit or abort deletes _temporary.
+// the claim file, and ends when the job's commit or abort deletes _temporary. A master may do that
+// early, so a [gatherer]'s folder is a claim too.
 type claim struct {
 	fs     store.FileSystem
 	output string
@@ -37,6 +38,19 @@ type existsError string
 func (e existsError) Error() string { return string(e) }
 
 func (existsError) Is(target error) bool { return target == fs.ErrExist }
+
+// ErrClaimed matches the refusal of an output that a job is writing, or was when it died.
+var ErrClaimed error = errClaimed
+
+// A heldError names the job on a cluster that has a claim.
+type heldError string
+
+func (e heldError) Error() string {
+	return fmt.Sprintf("it already exists, and %s is writing there or was killed doing so: "+
+		"use \"howdah job wait\" or \"howdah job kill\" on it or, if it is gone, remove the folder", string(e))
+}
+
+func (heldError) Unwrap() error { return errClaimed }
 
 const (
 	errExists  existsError = "it already exists: name a new folder"
@@ -118,6 +132,11 @@ func (c *claim) holdsOnly(ctx context.Context, dir string, names ...string) bool
 // checkUnclaimed fails unless the output has no claim or a provably dead one. On HDFS there is no
 // such proof, for a job goes on without its submitter.
 func checkUnclaimed(ctx context.Context, fsys store.FileSystem, output string) error {
+	if job, err := JobIn(ctx, fsys, output); err != nil {
+		return err
+	} else if job != "" {
+		return heldError(job)
+	}
 	if found, err := exists(ctx, fsys, claimPath(output)); !found {
 		return err
 	}

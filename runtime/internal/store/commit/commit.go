@@ -23,9 +23,13 @@ const (
 // A Protocol is a store's way to commit.
 type Protocol interface {
 	// Prepare checks that a job may write to the target, after undoing whatever a dead run left
-	// half done there. If it exists and the mode is Create, the error matches fs.ErrExist.
+	// half done there. If it exists and the mode is Create, the error matches fs.ErrExist. If it
+	// seems to be another job's, the error matches [ErrClaimed].
 	Prepare(ctx context.Context, target Target) (Destination, error)
 	Committer(job Job) Committer
+	// Adopt takes over from a submitter that is gone, whose last step was job. The caller sees to it
+	// that one process at a time does so. An earlier one may have died at any point of Publish.
+	Adopt(ctx context.Context, job Job, target Target, ticket Ticket) (Destination, error)
 	// StepsDir names the hidden folder of the target's [StepsArea], and changes nothing. It is the
 	// same for every run, and no other method touches it.
 	StepsDir(ctx context.Context, target Target) (string, error)
@@ -65,6 +69,7 @@ type Target struct {
 type Destination interface {
 	// Dir is the Output of the last step's [Job].
 	Dir() string
+	Ticket() Ticket
 	// Include adds files of earlier steps to a staged output. It maps their names there to their
 	// paths, where they stay until Publish. It is called at most once, before the last step starts.
 	Include(ctx context.Context, files map[string]string) error
@@ -82,9 +87,16 @@ type Job struct {
 	// Output is qualified.
 	Output     string
 	AppAttempt int
-	// Staging is the job's folder on a cluster, with whose help tasks notice [ErrCommitsDeleted].
-	// It is empty in local mode.
+	// Staging is the job's folder on a cluster, and empty in local mode.
 	Staging string
+	// Notes is a folder of the job's on a cluster that outlasts its application master. With it come
+	// the job's ID and its numbers of tasks. A job has none if release 1 submitted it or hosts its
+	// tasks. Its master then takes the job's steps in the place of the [Committer].
+	Notes         string
+	ID            ids.Job
+	Maps, Reduces int
+	// Progress, if set, is called from any goroutine while a task's commit advances.
+	Progress func()
 	// OmitSuccess is mapreduce.fileoutputcommitter.marksuccessfuljobs=false.
 	OmitSuccess bool
 }
@@ -95,10 +107,10 @@ type Committer interface {
 	// Attempt may be called, and what it returns used, by several tasks at once.
 	Attempt(id ids.Attempt) Attempt
 	// CommitJob shows the files of committed tasks in the output, and last of all makes _SUCCESS.
-	// It cannot be tried again after an error.
+	// It can be tried again only for a job with notes, even by another process.
 	CommitJob(ctx context.Context) error
 	// AbortJob deletes all that is not yet shown, and the output folder if that leaves it empty,
-	// even if ctx has ended.
+	// even if ctx has ended. For a job with notes it may come days later, and spares other jobs' files.
 	AbortJob(ctx context.Context) error
 }
 
@@ -106,7 +118,7 @@ type Committer interface {
 type Attempt interface {
 	// Create starts a file, whose name is relative to the output.
 	Create(ctx context.Context, name string) (io.WriteCloser, error)
-	// Commit makes the files, which must be closed, those of the task. If there are any, it first
+	// Commit makes the files, which must be closed, those of the task. To commit anything, it first
 	// calls awaitTurn, which returns nil once this attempt and no other may commit.
 	Commit(ctx context.Context, awaitTurn func(context.Context) error) error
 	// Abort deletes the files, even if ctx has ended. The attempt may then start again.

@@ -18,7 +18,12 @@ import (
 type ByRename struct{}
 
 // Committer implements [Protocol].
-func (ByRename) Committer(job Job) Committer { return renamer(job) }
+func (ByRename) Committer(job Job) Committer {
+	if job.Notes != "" {
+		return gatherer(job)
+	}
+	return renamer(job)
+}
 
 // A renamer is Hadoop's FileOutputCommitter, algorithm 1. A file moves through three places:
 //
@@ -26,7 +31,8 @@ func (ByRename) Committer(job Job) Committer { return renamer(job) }
 //	OUTPUT/_temporary/APP_ATTEMPT/TASK_ID/                 once that attempt has committed
 //	OUTPUT/                                                once the job has
 //
-// On YARN, Hadoop's application master does the job's steps, so the layout must stay Hadoop's.
+// It serves local runs, and a job without notes on a cluster. Hadoop's application master takes that
+// job's steps, so the layout must stay Hadoop's.
 type renamer Job
 
 func (c renamer) jobDir() string {

@@ -14,8 +14,8 @@ import (
 // was given up for lost while its successor runs, or that of an earlier job with the same output.
 // The job's commit would then move whichever tasks came later, and write _SUCCESS.
 //
-// So the first task to commit leaves a witness, an empty folder that goes with the committed files,
-// and names it in the job's staging folder:
+// A [gatherer] keeps nothing there. In a job without notes, the first task to commit leaves a witness,
+// an empty folder that goes with the committed files, and names it in the job's staging folder:
 //
 //	OUTPUT/_temporary/APP_ATTEMPT/_temporary/witness-ATTEMPT_ID/
 //	STAGING/witness-APP_ATTEMPT/witness-ATTEMPT_ID/

@@ -6,13 +6,14 @@ import (
 	"cmp"
 	"fmt"
 	"maps"
-	"math/rand/v2"
 	"os"
 	"regexp"
+	"runtime"
 	"slices"
 	"strconv"
 	"strings"
 	"sync"
+	"sync/atomic"
 	"syscall"
 	"testing"
 	"time"
@@ -20,75 +21,18 @@ import (
 	"golang.org/x/sync/errgroup"
 
 	. "github.com/howdah/howdah/internal/test/clustertest/harness"
+	"github.com/howdah/howdah/internal/test/diamond"
+	"github.com/howdah/howdah/runtime/internal/store/hdfs"
 )
-
-// A victim is the process that a round kills.
-type victim string
-
-const (
-	nodeManager     victim = "NodeManager"
-	resourceManager victim = "ResourceManager"
-	nameNode        victim = "NameNode"
-	plugin          victim = "plugin"
-	taskHost        victim = "task host"
-	master          victim = "ApplicationMaster"
-)
-
-// submitting is the stage before any task's.
-const submitting stage = "submitting"
-
-// Rounds overlap, because they mostly wait. So a job also meets the dead daemons of its neighbours.
-const roundsAtOnce = 3
 
 // restarts lets one daemon of each kind be down at a time.
 var restarts = map[victim]*sync.Mutex{nodeManager: {}, resourceManager: {}, nameNode: {}}
 
-// A round is one job and one kill, all chosen by a seed.
-type round struct {
-	seed   uint64
-	victim victim
-	// The kill comes this long after the nth attempt has passed the stage or, if 0, while it is there.
-	stage stage
-	nth   int
-	delay time.Duration
-	// fragile jobs get one attempt at everything, so that failing is tested too.
-	fragile, earlyReduces bool
-	login                 func(*testing.T) login
-	node                  int
-}
-
-func planRound(seed uint64) round {
-	random := rand.New(rand.NewPCG(seed, 7))
-	victims := []victim{nodeManager, resourceManager, nameNode, plugin, taskHost, master}
-	r := round{seed: seed, victim: victims[seed%6], fragile: random.IntN(4) == 0, earlyReduces: random.IntN(2) == 0, node: random.IntN(mapCount)}
-	r.login = []func(*testing.T) login{fromCache, fromKeytab, fromTokens, asProxy}[random.IntN(4)]
-	stages := []stage{mapping, mapped, reducing, reduced}
-	switch r.victim {
-	case resourceManager, nameNode:
-		stages = append(stages, submitting)
-	case nodeManager:
-		stages = append(stages, mapping, mapped) // Before the shuffle, its output is still needed.
-	case master:
-		stages = append(stages, reduced)
-	}
-	r.stage, r.nth = stages[random.IntN(len(stages))], 1+random.IntN(reduceCount)
-	if r.stage == mapping || r.stage == mapped {
-		r.nth = 1 + random.IntN(mapCount)
-	}
-	longest := 500 * time.Millisecond
-	switch ending := r.stage == mapped || r.stage == reduced; {
-	case ending && r.victim == plugin:
-		longest = 0
-	case ending && r.victim == taskHost:
-		longest = 10 * time.Millisecond
-	case r.stage == reduced: // Aim at the job's commit.
-		r.nth = reduceCount
-	}
-	r.delay = time.Duration(random.Float64() * float64(longest))
-	return r
-}
+// nodeChanges is odd while a NodeManager is down. Its loss costs every job that is running attempts.
+var nodeChanges atomic.Int64
 
 // TestClusterFaults plays HOWDAH_FAULT_ROUNDS rounds, with the seeds from HOWDAH_FAULT_SEED on.
+// HOWDAH_FAULT_AT_ONCE of them overlap, so a job also meets the dead daemons of its neighbours.
 // It starts no more once the test's time limit is near.
 func TestClusterFaults(t *testing.T) {
 	number := func(name, fallback string) uint64 {
@@ -98,7 +42,8 @@ func TestClusterFaults(t *testing.T) {
 	}
 	first, count := number("HOWDAH_FAULT_SEED", "0"), number("HOWDAH_FAULT_ROUNDS", "3")
 	var rounds errgroup.Group
-	rounds.SetLimit(roundsAtOnce)
+	rounds.SetLimit(int(max(1, number("HOWDAH_FAULT_AT_ONCE", strconv.Itoa(min(2*runtime.NumCPU(), 6))))))
+	start := time.Now()
 	outcomes := make([]string, count)
 	for i := range count {
 		if deadline, ok := t.Deadline(); ok && time.Until(deadline) < 2*time.Minute {
@@ -108,7 +53,7 @@ func TestClusterFaults(t *testing.T) {
 		rounds.Go(func() error {
 			r, outcome := planRound(first+i), ""
 			if !t.Run(fmt.Sprint("seed ", r.seed), func(t *testing.T) { outcome = r.play(t) }) {
-				outcome = "WRONG"
+				outcome = fmt.Sprint("FAILED with seed ", r.seed)
 			}
 			if outcome != "" { // Or else -run has left it out.
 				outcomes[i] = fmt.Sprintf("%s: %s", r.victim, outcome)
@@ -124,44 +69,97 @@ func TestClusterFaults(t *testing.T) {
 	for _, outcome := range slices.Sorted(maps.Keys(tally)) {
 		t.Logf("%3d  %s", tally[outcome], outcome)
 	}
+	if played := len(outcomes) - tally["not played"]; played > 0 {
+		t.Logf("a round took %v of the suite's time", (time.Since(start) / time.Duration(played)).Round(100*time.Millisecond))
+	}
 }
 
-// play returns how the round ended.
-func (r round) play(t *testing.T) string {
-	if turn := restarts[r.victim]; turn != nil {
-		turn.Lock()
-		defer turn.Unlock()
+var oldOutput = map[string]string{"part-r-00007": "an earlier job's", "_SUCCESS": ""}
+
+func asciiWords(seed uint64, lines int) string {
+	return strings.NewReplacer("é", "e", "語", "g").Replace(Words(seed, lines))
+}
+
+func (r round) prepare(t *testing.T) (job *wordCount, settings []string) {
+	if r.isGraph {
+		job = newJobOn(t, asciiWords, r.seed, r.stage, r.nth)
+		job.program = "graph"
+	} else {
+		job = newWordCount(t, r.seed, r.stage, r.nth)
 	}
-	var settings []string
+	if r.overwrites {
+		job.flags = []string{"--overwrite"}
+		files := hdfs.New(Hadoop.Settings())
+		defer files.Close()
+		for name, content := range oldOutput {
+			Put(t, job.output+"/"+name, content)
+		}
+		Must(t, files.Chmod(t.Context(), job.output, 0o777)) // The job may be another user's.
+	}
 	if r.fragile {
 		settings = []string{"mapreduce.map.maxattempts=1", "mapreduce.reduce.maxattempts=1", "mapreduce.am.max-attempts=1"}
 	}
 	if r.earlyReduces {
 		settings = append(settings, "mapreduce.job.reduce.slowstart.completedmaps=0")
 	}
-	job, as := newWordCount(t, r.seed, r.stage, r.nth), r.login(t)
-	run := job.start(t, as, settings...)
-	hit := r.strike(t, job, run)
+	return job, settings
+}
 
+// play returns how the round ended.
+func (r round) play(t *testing.T) string {
+	t.Log(r)
+	as := r.login(t)
+	job, settings := r.prepare(t)
+	// A job waits at its gate while another round has its victim down. Nothing holds a submission.
+	if r.stage == submitting {
+		restarts[r.victim].Lock()
+	}
+	nodesBefore := nodeChanges.Load()
+	run := job.start(t, as, settings...)
+	held, hit := r.strike(t, job, run)
 	<-run.Ended
+	if code := run.ProcessState.ExitCode(); r.victim == submitter && code != 0 && code != 1 {
+		run = as.start(t, "job", "wait", held.job, "--json")
+		<-run.Ended
+	}
+
 	outcome := "exact answer"
 	var result Result
 	if run.ProcessState.Success() {
 		result = run.Finish(t, 0)
-		WantOutput(t, job.output, job.want)
-		if report := result.Report(t); len(report.Counters) > 0 && report.Counter("MAP_INPUT_RECORDS") != mapCount*linesPerMap {
-			t.Errorf("got %+v", report)
-		}
+		r.checkAnswer(t, job, result.Report(t))
 	} else {
 		outcome, result = "clear failure", run.Finish(t, 1)
+		lostAttempt := hit && slices.Contains([]victim{plugin, taskHost, master}, r.victim) || nodesBefore%2 == 1 || nodeChanges.Load() != nodesBefore
+		if !r.fragile || !lostAttempt {
+			t.Error("the job failed, though it had attempts left")
+		}
 		r.checkFailure(t, job, result.Report(t))
 	}
 	if !hit {
 		outcome += ", but the victim had gone"
 	}
-	t.Logf("%s killed %v after %s %d; %s, fragile %t, early reduces %t: %s\n%s",
-		r.victim, r.delay.Round(time.Millisecond), r.stage, r.nth, as.name, r.fragile, r.earlyReduces, outcome, story(result.Stderr))
+	t.Logf("%s: %s\n%s", as.name, outcome, story(result.Stderr))
 	return outcome
+}
+
+func (r round) checkAnswer(t *testing.T, job *wordCount, report Report) {
+	if !r.isGraph {
+		WantOutput(t, job.output, job.want)
+		if len(report.Counters) > 0 && report.Counter("MAP_INPUT_RECORDS") != mapCount*linesPerMap {
+			t.Errorf("got %+v", report)
+		}
+		return
+	}
+	got, want := map[string][]string{}, diamond.Want(job.text)
+	for name, content := range OutputOf(t, job.output) {
+		prefix, _, _ := strings.Cut(name, "-")
+		got[prefix] = append(got[prefix], strings.FieldsFunc(content, func(r rune) bool { return r == '\n' })...)
+	}
+	want["_SUCCESS"] = nil
+	if !maps.EqualFunc(got, want, func(got, want []string) bool { return slices.Equal(slices.Sorted(slices.Values(got)), want) }) {
+		t.Errorf("the files %q do not hold the graph's answer", slices.Sorted(maps.Keys(OutputOf(t, job.output))))
+	}
 }
 
 var routine = regexp.MustCompile(`(?m)^(map \d|Follow it|  |\n).*\n?`)
@@ -172,57 +170,83 @@ func story(stderr string) string { return routine.ReplaceAllString(stderr, "") }
 var namesTheCause = regexp.MustCompile(`attempt_\d+|ApplicationMaster`)
 
 func (r round) checkFailure(t *testing.T, job *wordCount, report Report) {
-	// Hadoop cannot take up a job's commit that was cut short, or whose files a lost
-	// ApplicationMaster has deleted. All else must be outlived.
-	if !r.fragile && !strings.Contains(report.Error, "commit") {
-		t.Error("the job failed, though it had attempts left")
-	}
 	if report.State != "FAILED" || !namesTheCause.MatchString(report.Error) || strings.Contains(report.Error, "\tat ") {
 		t.Errorf("the failure is not clear: %+v", report)
 	}
-	if Exists(t, job.output+"/_SUCCESS") {
-		t.Error("the job failed, and left _SUCCESS")
+	if r.overwrites {
+		WantOutput(t, job.output, oldOutput)
+	} else if Exists(t, job.output) { // An attempt that has outlived its NodeManager can make its folder again.
+		files := OutputOf(t, job.output)
+		if delete(files, "_temporary/"); len(files) > 0 {
+			t.Errorf("the job failed, and left %q", slices.Sorted(maps.Keys(files)))
+		}
 	}
 }
 
 // strike kills the victim at its moment, and reports whether it was there. A daemon is up again on return.
-func (r round) strike(t *testing.T, job *wordCount, run *Process) (hit bool) {
-	held := arrival{release: func() {}}
+func (r round) strike(t *testing.T, job *wordCount, run *Process) (held arrival, hit bool) {
+	held = arrival{release: func() {}}
 	if r.stage != submitting {
 		if held, hit = job.await(run); !hit {
-			return false
+			return held, false
 		}
 	}
-	var daemon string
-	service := map[victim]string{resourceManager: "yarn", nameNode: "hdfs"}[r.victim]
-	if service != "" {
-		daemon = Hadoop.Active(t, service)
-	} else if r.victim == nodeManager {
-		daemon = r.nodeWithOutput(t, held.job)
+	defer held.release()
+	if turn := restarts[r.victim]; turn != nil {
+		if r.stage != submitting {
+			turn.Lock()
+		}
+		defer turn.Unlock()
+		return held, r.strikeDaemon(t, held, run)
 	}
+	r.pause(held)
+	switch {
+	case r.victim == plugin:
+		hit = IsOfJob(held.plugin, held.job) && syscall.Kill(held.plugin, syscall.SIGKILL) == nil
+	case r.victim == taskHost:
+		hit = IsOfJob(held.host, held.job) && syscall.Kill(held.host, syscall.SIGKILL) == nil
+	case r.victim == master && r.gently:
+		hit = StopMaster(t, held.job)
+	case r.victim == master:
+		hit = KillMaster(t, held.job)
+	case r.gently:
+		hit = run.Process.Signal(syscall.SIGHUP) == nil
+	default:
+		hit = run.Process.Kill() == nil
+	}
+	return held, hit
+}
+
+func (r round) pause(held arrival) {
 	if r.delay > 0 {
 		held.release()
 		time.Sleep(r.delay)
 	}
-	defer held.release()
-	switch r.victim {
-	case plugin:
-		return IsOfJob(held.plugin, held.job) && syscall.Kill(held.plugin, syscall.SIGKILL) == nil
-	case taskHost:
-		return IsOfJob(held.host, held.job) && syscall.Kill(held.host, syscall.SIGKILL) == nil
-	case master:
-		if r.seed/6%2 == 1 {
-			return StopMaster(t, held.job)
-		}
-		return KillMaster(t, held.job)
-	}
-	Hadoop.Kill(t, daemon)
+}
+
+func hasEnded(run *Process) bool {
 	select {
 	case <-run.Ended:
-		hit = false
+		return true
 	default:
-		hit = true
+		return false
 	}
+}
+
+func (r round) strikeDaemon(t *testing.T, held arrival, run *Process) (hit bool) {
+	var daemon string
+	service := map[victim]string{resourceManager: "yarn", nameNode: "hdfs"}[r.victim]
+	if service != "" {
+		daemon = Hadoop.Active(t, service)
+	} else if daemon = r.nodeWithOutput(t, held.job, run); daemon == "" {
+		return false
+	} else {
+		nodeChanges.Add(1)
+		defer nodeChanges.Add(1)
+	}
+	r.pause(held)
+	Hadoop.Kill(t, daemon)
+	hit = !hasEnded(run)
 	if held.release(); service != "" {
 		Hadoop.Failover(t, service)
 	}
@@ -233,11 +257,15 @@ func (r round) strike(t *testing.T, job *wordCount, run *Process) (hit bool) {
 var nodePattern = regexp.MustCompile(`/(nodemanager\d)/usercache/`)
 
 // nodeWithOutput waits for a map to finish, and names a NodeManager that holds a map's output.
-func (r round) nodeWithOutput(t *testing.T, id string) string {
+// It returns "" if the run ends first.
+func (r round) nodeWithOutput(t *testing.T, id string, run *Process) string {
 	var outputs []string
 	Eventually(t, "map output", func() bool {
 		outputs = OnNodes(t, id, "output/*/file.out.index")
-		return len(outputs) > 0
+		return len(outputs) > 0 || hasEnded(run)
 	})
+	if len(outputs) == 0 {
+		return ""
+	}
 	return nodePattern.FindStringSubmatch(outputs[r.node%len(outputs)])[1]
 }

@@ -48,18 +48,21 @@ func TestMain(m *testing.M) {
 		"yarn.nm.liveness-monitor.expiry-interval-ms":                      "15000",
 		"yarn.client.nodemanager-connect.retry-interval-ms":                "500",
 		"mapreduce.am.max-attempts":                                        "4",
+		"mapreduce.reduce.shuffle.connect.timeout":                         "30000",
 		"mapreduce.task.timeout":                                           "60000",
 		"mapreduce.task.stuck.timeout-ms":                                  "60000",
 		"mapreduce.task.timeout.check-interval-ms":                         "2000",
 		"yarn.app.mapreduce.am.job.node-blacklisting.enable":               "false",
 		"yarn.app.mapreduce.am.admin-command-opts":                         "-Xverify:none",
-	}}, "./testdata/paced")
+	}}, "./testdata/paced", "./testdata/graph")
 }
 
 const mapCount, reduceCount, linesPerMap = 3, 2, 1000
 
-// A wordCount is a run of testdata/paced.
+// A wordCount is a run of testdata/paced, or of another program that reads words.
 type wordCount struct {
+	program, text string
+	flags         []string
 	input, output string
 	want          map[string]string
 	gate          string
@@ -86,15 +89,19 @@ type arrival struct {
 // newWordCount writes the input of a job, which will hold the nth attempt to reach a stage.
 func newWordCount(t *testing.T, seed uint64, at stage, nth int) *wordCount {
 	t.Helper()
+	return newJobOn(t, Words, seed, at, nth)
+}
+
+func newJobOn(t *testing.T, words func(seed uint64, lines int) string, seed uint64, at stage, nth int) *wordCount {
+	t.Helper()
 	dir := HDFSDir(t)
-	job := &wordCount{input: dir + "-in", output: dir + "-out", held: make(chan arrival, 1)}
-	var all string
+	job := &wordCount{program: "paced", input: dir + "-in", output: dir + "-out", held: make(chan arrival, 1)}
 	for i := range uint64(mapCount) {
-		text := Words(seed*mapCount+i, linesPerMap)
+		text := words(seed*mapCount+i, linesPerMap)
 		Put(t, fmt.Sprint(job.input, "/", i), text)
-		all += text
+		job.text += text
 	}
-	job.want = countWords(all)
+	job.want = countWords(job.text)
 
 	var arrivals atomic.Int64
 	job.gate = ipctest.Listen(t, func(conn net.Conn) {
@@ -138,11 +145,11 @@ func countWords(text string) map[string]string {
 
 func (j *wordCount) start(t *testing.T, as login, settings ...string) *Process {
 	t.Helper()
-	args := []string{"run", Binary("paced"), "-i", j.input, "-o", j.output, "-r", fmt.Sprint(reduceCount), "-p", "gate=" + j.gate, "--json"}
+	args := []string{"run", Binary(j.program), "-i", j.input, "-o", j.output, "-r", fmt.Sprint(reduceCount), "-p", "gate=" + j.gate, "--json"}
 	for _, setting := range settings {
 		args = append(args, "-D", setting)
 	}
-	return as.start(t, args...)
+	return as.start(t, append(args, j.flags...)...)
 }
 
 // await returns the attempt that is held, or false if the run ends first.

@@ -7,11 +7,10 @@ import (
 	"testing"
 
 	. "github.com/howdah/howdah/internal/test/clustertest/harness"
-	"github.com/howdah/howdah/runtime/storage"
 )
 
-// From Hadoop 3.4 on, an ApplicationMaster that exits deletes the files that tasks have committed.
-// The jobs are detached, so that no submitter can make up for it.
+// From Hadoop 3.4 on, an ApplicationMaster that exits deletes OUTPUT/_temporary. The jobs are
+// detached, so that no submitter can make up for it.
 func TestClusterMasterThatExitsLosesNoPart(t *testing.T) {
 	t.Run("the job's own", func(t *testing.T) {
 		t.Parallel()
@@ -27,11 +26,19 @@ func TestClusterMasterThatExitsLosesNoPart(t *testing.T) {
 		job, held := holdSecondReduce(t)
 		Must(t, FS.RemoveAll(t.Context(), job.output+"/_temporary"))
 		held.release()
-		WantText(t, fromCache(t).start(t, "job", "wait", held.job).Finish(t, 1).Stderr, "had committed were deleted", "Run the job again")
-		if Exists(t, job.output+"/_SUCCESS") {
-			t.Error("the job failed, and left _SUCCESS")
-		}
+		fromCache(t).start(t, "job", "wait", held.job).Finish(t, 0)
+		WantOutput(t, job.output, job.want)
 	})
+}
+
+func TestClusterNoticesDeletedCommits(t *testing.T) {
+	job, held := holdSecondReduce(t)
+	Must(t, FS.RemoveAll(t.Context(), job.output+"/_"+held.job))
+	held.release()
+	WantText(t, fromCache(t).start(t, "job", "wait", held.job).Finish(t, 1).Stderr, "had committed were deleted", "Run the job again")
+	if Exists(t, job.output+"/_SUCCESS") {
+		t.Error("the job failed, and left _SUCCESS")
+	}
 }
 
 // holdSecondReduce starts a detached job, and returns once its other reduce has succeeded.
@@ -42,8 +49,8 @@ func holdSecondReduce(t *testing.T) (*wordCount, arrival) {
 	Eventually(t, "both reduces", func() bool { return len(job.held) > 0 })
 	held := <-job.held
 	Eventually(t, "a reduce's commit", func() bool {
-		children, _ := FS.List(t.Context(), job.output+"/_temporary/1")
-		return len(children) > 0 && strings.HasPrefix(storage.Base(children[len(children)-1].Path), "task_")
+		children, _ := FS.List(t.Context(), job.output+"/_"+held.job+"/open")
+		return len(children) > 0 && strings.Contains(children[len(children)-1].Path, "_r_")
 	})
 	Eventually(t, "that reduce's end", func() bool { return len(OnNodes(t, held.job, "container_*")) <= 2 })
 	return job, held
