@@ -86,6 +86,9 @@ func (p *handle) spawn(ctx context.Context, path string, options process.Options
 	if err == nil {
 		p.process, err = process.Start(ctx, absolute, options)
 	}
+	if errors.Is(err, os.ErrPermission) && p.process == nil {
+		err = fmt.Errorf("%w; if its folder is mounted noexec, move the binary, or for a package set XDG_CACHE_HOME to another folder", err)
+	}
 	if err != nil {
 		return fmt.Errorf("starting the job %s: %w", path, err)
 	}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"fmt"
+	"strings"
 
 	"github.com/spf13/cobra"
 
@@ -11,7 +12,7 @@ import (
 )
 
 func newDoctorCommand(g *globals) *cobra.Command {
-	var asJSON bool
+	var asJSON, runsJob bool
 	command := &cobra.Command{
 		Use:   "doctor [PATH]",
 		Short: "Check the cluster and your Kerberos login, and say how to mend each fault",
@@ -27,8 +28,13 @@ and --principal NAME if the file holds several.`,
 				return err
 			}
 			checks, where := cluster.Diagnose(command.Context(), c), "the cluster"
-			if len(args) > 0 {
+			switch {
+			case len(args) > 0 && runsJob:
+				return wrongUsage("--run checks the cluster, so it takes no PATH")
+			case len(args) > 0:
 				checks, where = cluster.DiagnosePath(command.Context(), c, args[0]), args[0]
+			case runsJob:
+				checks = cluster.DiagnoseRun(command.Context(), c)
 			}
 			findings := []cluster.Finding{}
 			for finding := range checks {
@@ -36,7 +42,7 @@ and --principal NAME if the file holds several.`,
 					err = fmt.Errorf("jobs cannot run on %s until each fault is mended", where)
 				}
 				if !asJSON {
-					fmt.Fprintf(command.OutOrStdout(), "%-9s%-17s%s\n", finding.Verdict, finding.Subject, printable(finding.Detail))
+					fmt.Fprintf(command.OutOrStdout(), "%-9s%-17s%s\n", finding.Verdict, finding.Subject, strings.ReplaceAll(printable(finding.Detail), "\n", "\n"+strings.Repeat(" ", 9+17)))
 				}
 			}
 			if asJSON {
@@ -46,5 +52,6 @@ and --principal NAME if the file holds several.`,
 		},
 	}
 	command.Flags().BoolVar(&asJSON, "json", false, "print the findings as a JSON array")
+	command.Flags().BoolVar(&runsJob, "run", false, "end with a tiny job through map, shuffle and reduce")
 	return command
 }

@@ -133,6 +133,20 @@ func (c *Configuration) Unset(key string) { delete(c.entries, CurrentName(key)) 
 // IsFinal reports whether a file marked key final.
 func (c *Configuration) IsFinal(key string) bool { return c.final[CurrentName(key)] }
 
+// Underlay makes c what it would be if it had been read after site, for the keys that chosen picks.
+func (c *Configuration) Underlay(site *Configuration, chosen func(key string) bool) {
+	for key := range site.final {
+		if chosen(key) {
+			delete(c.entries, key)
+		}
+	}
+	for key, e := range site.entries {
+		if _, ok := c.entries[key]; !ok && chosen(key) {
+			c.entries[key] = e
+		}
+	}
+}
+
 // IsPinned reports whether the program gave key its value, and not a file.
 func (c *Configuration) IsPinned(key string) bool { return c.entries[CurrentName(key)].pinned }
 

@@ -8,6 +8,8 @@ var (
 	NameNodeIDs       = servers.text("dfs.ha.namenodes.", "", "The IDs of a name service's NameNodes", asInHadoop)
 	RMAddress         = servers.text("yarn.resourcemanager.address", "", "The ResourceManager, or with `.ID` after it one of several", asInHadoop)
 	RMHost            = servers.text("yarn.resourcemanager.hostname", "", "The ResourceManager's host", asInHadoop)
+	RMWebAddress      = servers.text("yarn.resourcemanager.webapp.address", "", "The ResourceManager's web pages", asInHadoop)
+	RMTLSAddress      = servers.text("yarn.resourcemanager.webapp.https.address", "", "The ResourceManager's web pages over TLS", asInHadoop)
 	SeveralRMs        = servers.flag("yarn.resourcemanager.ha.enabled", false, "There are several ResourceManagers", asInHadoop)
 	RMIDs             = servers.text("yarn.resourcemanager.ha.rm-ids", "", "The IDs of the ResourceManagers", asInHadoop)
 	RMPatience        = patience(servers.millis("yarn.resourcemanager.connect.max-wait.ms", 900_000, -1, "How long a job is followed without a ResourceManager. If set, a submission waits as long for one of several. -1 is for ever"))

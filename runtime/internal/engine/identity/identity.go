@@ -64,9 +64,14 @@ func decoderOf(encoding serde.Encoding) (serde.Codec, error) {
 }
 
 // Source returns the job. It has no reducers unless it is asked for some.
-func Source() boundary.Source {
-	return boundary.Source(sdk.InProcess(sdk.Collect(sdk.MapWith(func() *copier { return new(copier) })).
-		Named("identity").Set(setting.Reducers.Key, "0").RegisterSerialization(serialization{})))
+func Source() boundary.Source { return boundary.Source(sdk.InProcess(newJob())) }
+
+// Serve offers the job to the host that started this process, as a job's own binary would.
+func Serve() { sdk.Serve(newJob()) }
+
+func newJob() sdk.Runnable {
+	return sdk.Collect(sdk.MapWith(func() *copier { return new(copier) })).
+		Named("identity").Set(setting.Reducers.Key, "0").RegisterSerialization(serialization{})
 }
 
 type copier struct{ null *datum }

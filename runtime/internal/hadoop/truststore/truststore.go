@@ -3,6 +3,7 @@ package truststore
 
 import (
 	"bytes"
+	"crypto/sha1"
 	"crypto/tls"
 	"crypto/x509"
 	"errors"
@@ -10,6 +11,7 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"github.com/pavlo-v-chernykh/keystore-go/v4"
@@ -67,16 +69,32 @@ func parse(data []byte, password string) (*x509.CertPool, error) {
 	return pool, err
 }
 
+// signedWithoutPassword gives a JKS file the closing digest that an empty password calls for. The
+// password guards nothing else in a trust store. Java skips the check when it has none, and the
+// library cannot.
+func signedWithoutPassword(data []byte) []byte {
+	entries := data[:max(len(data)-sha1.Size, 0)]
+	digest := sha1.Sum(slices.Concat([]byte("Mighty Aphrodite"), entries))
+	return slices.Concat(entries, digest[:])
+}
+
 func decodeJKS(data []byte, password string) ([]*x509.Certificate, error) {
+	if password == "" {
+		data = signedWithoutPassword(data)
+	}
 	store := keystore.New()
 	if err := store.Load(bytes.NewReader(data), []byte(password)); err != nil {
 		return nil, err
 	}
 	var certificates []*x509.Certificate
 	for _, alias := range store.Aliases() {
-		entry, err := store.GetTrustedCertificateEntry(alias)
-		if err != nil {
-			continue // a private key
+		entry, _ := store.GetTrustedCertificateEntry(alias)
+		// Java also trusts the certificate that comes with a private key.
+		if chain, err := store.GetPrivateKeyEntryCertificateChain(alias); err == nil {
+			if len(chain) == 0 {
+				continue
+			}
+			entry.Certificate = chain[0]
 		}
 		certificate, err := x509.ParseCertificate(entry.Certificate.Content)
 		if err != nil {

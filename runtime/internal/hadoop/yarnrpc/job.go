@@ -162,8 +162,8 @@ func (j Job) Tasks(ctx context.Context, isMap bool) (reports []TaskReport, err e
 
 // An Ending is the end of an attempt.
 type Ending struct {
-	Attempt ids.Attempt
-	Failed  bool
+	Attempt        ids.Attempt
+	Failed, Killed bool
 }
 
 // An EndingsRequest asks for a page of endings.
@@ -181,11 +181,11 @@ type EndingMessage struct {
 
 // Endings lists the attempts that have ended, oldest first. A map whose output was lost ends twice.
 func (j Job) Endings(ctx context.Context) (all []Ending, err error) {
-	const page, failed, taskFailed = 5000, 1, 5
+	const page, failed, killed, taskFailed = 5000, 1, 2, 5
 	for {
 		some, err := GetEndings.Call(ctx, j, EndingsRequest{j.id(), len(all), page})
 		for _, e := range some.Value {
-			all = append(all, Ending{e.Attempt.attempt(), e.Status == failed || e.Status == taskFailed})
+			all = append(all, Ending{e.Attempt.attempt(), e.Status == failed || e.Status == taskFailed, e.Status == killed})
 		}
 		if err != nil || len(some.Value) < page {
 			return all, err

@@ -108,6 +108,20 @@ func (a *App) EndAttempt(id ids.Attempt, set counters.Set, failure string) {
 	a.endings = append(a.endings, ending)
 }
 
+// KillAttempt ends an attempt as the ApplicationMaster ends one that it no longer needs.
+func (a *App) KillAttempt(id ids.Attempt) {
+	const killed = 2
+	defer a.lock()()
+	a.attempt(yarnrpc.NewAttemptID(id)).ended = true
+	a.endings = append(a.endings, yarnrpc.EndingMessage{Attempt: yarnrpc.NewAttemptID(id), Status: killed})
+}
+
+// DropLog takes an attempt's log from its node.
+func (a *App) DropLog(id ids.Attempt) {
+	defer a.lock()()
+	delete(a.cluster.logs, a.attempt(yarnrpc.NewAttemptID(id)).ContainerID.String()+"/stderr")
+}
+
 func (a *App) attempt(id yarnrpc.AttemptID) *attempt {
 	if i := slices.IndexFunc(a.attempts, func(other *attempt) bool { return other.id == id }); i >= 0 {
 		return a.attempts[i]

@@ -10,6 +10,7 @@ import (
 	"net/http/httptest"
 	"slices"
 	"strconv"
+	"strings"
 	"sync"
 	"testing"
 	"time"
@@ -62,7 +63,7 @@ func (c *Cluster) Settings() formats.Settings {
 	return formats.Settings{
 		"mapreduce.framework.name": "yarn", "yarn.resourcemanager.address": c.RM.Address,
 		"mapreduce.jobhistory.address": c.History.Address, "mapreduce.jobhistory.webapp.address": c.webAddress(),
-		"mapreduce.client.progressmonitor.pollinterval": "2",
+		"mapreduce.client.progressmonitor.pollinterval": "2", "yarn.resourcemanager.webapp.address": c.webAddress(),
 	}
 }
 
@@ -92,8 +93,25 @@ func (c *Cluster) nodePages() http.Handler {
 	pages.HandleFunc("/ws/v1/node/containers/{container}/logs/{file}", func(w http.ResponseWriter, r *http.Request) {
 		c.mu.Lock()
 		defer c.mu.Unlock()
-		log := c.logs[r.PathValue("container")+"/"+r.PathValue("file")]
+		log, ok := c.logs[r.PathValue("container")+"/"+r.PathValue("file")]
+		if !ok {
+			http.NotFound(w, r)
+			return
+		}
 		fmt.Fprintf(w, "LogType:%s\nLogLength:%d\nLogContents:\n%s\nEnd of LogType\n", r.PathValue("file"), len(log), log)
+	})
+	pages.HandleFunc("/ws/v1/cluster/apps/{application}/appattempts", func(w http.ResponseWriter, r *http.Request) {
+		c.mu.Lock()
+		defer c.mu.Unlock()
+		var masters []string
+		for _, app := range c.apps {
+			for i, master := range app.job.Masters {
+				if yarnrpc.ApplicationName(app.ID) == r.PathValue("application") {
+					masters = append(masters, fmt.Sprintf(`{"id":%d,"containerId":%q,"nodeHttpAddress":%q}`, i+1, master.ContainerID, c.webAddress()))
+				}
+			}
+		}
+		fmt.Fprintf(w, `{"appAttempts":{"appAttempt":[%s]}}`, strings.Join(masters, ","))
 	})
 	return pages
 }

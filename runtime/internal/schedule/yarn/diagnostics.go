@@ -51,7 +51,7 @@ var remedies = []struct {
 	{regexp.MustCompile(`Invalid label resource request|Invalid resource request[^\n]*label`),
 		"Set " + setting.NodeLabel.Key + " and " + setting.MasterLabel.Key + " to one label that the queue may use, or to none. " +
 			"The same goes for mapreduce.map.node-label-expression and mapreduce.reduce.node-label-expression. See: yarn queue -status QUEUE"},
-	{regexp.MustCompile(`(?:/howdah/bin/java|/howdah/job|/launch_container\.sh|container_executor(?:_session)?\.sh): [Pp]ermission denied`),
+	{regexp.MustCompile(`(/howdah/bin/java:|/launch_container\.sh(:| -)) Permission denied`),
 		"The node may not run programs from its work folders: ask the cluster's administrator to mount yarn.nodemanager.local-dirs without noexec."},
 	{regexp.MustCompile(`(?i)unknown queue|non-leaf queue|not a leaf queue|queue \S+ is STOPPED|(permission to submit|cannot submit).* queue|Reject application|placement rule`),
 		"Choose another queue with " + setting.Queue.Key + "."},
@@ -74,6 +74,10 @@ func explain(diagnostics, memoryKey string) string {
 			lines = append(lines, line)
 		}
 	}
+	return strings.Join(append(lines, remediesFor(diagnostics, memoryKey)...), "\n")
+}
+
+func remediesFor(diagnostics, memoryKey string) (lines []string) {
 	for _, remedy := range remedies {
 		if remedy.symptom.MatchString(diagnostics) {
 			lines = append(lines, strings.ReplaceAll(remedy.advice, "MEMORY", memoryKey))
@@ -84,7 +88,7 @@ func explain(diagnostics, memoryKey string) string {
 			lines = append(lines, "A setting holds ${"+match[1]+"}, which has no value: "+howToBind(match[1])+".")
 		}
 	}
-	return strings.Join(lines, "\n")
+	return lines
 }
 
 // explainAttempt returns a failed attempt's own report, or what YARN saw if it made none.

@@ -9,6 +9,7 @@ import (
 	"fmt"
 	"io"
 	"iter"
+	"maps"
 	"net"
 	"net/http"
 	"net/url"
@@ -57,6 +58,7 @@ func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) i
 	return func(yield func(Finding) bool) {
 		d := &doctor{fs: fs, conf: c.Clone()}
 		defer d.close()
+		d.conf.Unset(setting.RMPatience.Key) // A ResourceManager that is down is news at once.
 		runChecks(ctx, yield, check{subject: "configuration", run: d.configuration, then: []check{
 			{subject: "login", run: bounded(d.login), then: []check{
 				{subject: "mount table", run: bounded(d.mountTable)},
@@ -72,6 +74,9 @@ func Diagnose(ctx context.Context, fs *storage.Storage, c *conf.Configuration) i
 		}})
 	}
 }
+
+// StagingArea returns the folder in which the user's jobs are staged. [Diagnose] makes it.
+func (c *Cluster) StagingArea() (string, error) { return stagingPath(c.settings, c.user.ShortName()) }
 
 // A check comes with those that a fault in it would make pointless.
 type check struct {
@@ -132,11 +137,15 @@ func (d *doctor) configuration(context.Context) (string, error) {
 	if err := cmp.Or(serverErr, stagingErr, launchErr, checkSupported(settings), adaptToMaster(d.conf)); err != nil {
 		return "", err
 	}
-	if warnings := security.Warnings(settings); len(warnings) > 0 {
-		return "", doubt{errors.New(strings.Join(warnings, "; "))}
+	warnings := append(security.Warnings(settings), slices.Sorted(maps.Values(setting.Ignored(settings)))...)
+	if err := findUnexpanded(settings, setting.TaskAdminEnv, setting.TaskEnv, setting.MapEnv, setting.ReduceEnv); err != nil {
+		warnings = append(warnings, "unless the nodes know better, no task can start: "+err.Error())
 	}
 	if name, _ := setting.Framework.Get(settings); name != "yarn" {
-		return "", doubt{fmt.Errorf("%s is %s, so jobs go to the cluster only with --yarn", setting.Framework, cmp.Or(settings[setting.Framework.Key], name))}
+		warnings = append(warnings, fmt.Sprintf("%s is %s, so jobs go to the cluster only with --yarn", setting.Framework, cmp.Or(settings[setting.Framework.Key], name)))
+	}
+	if len(warnings) > 0 {
+		return "", doubt{errors.New(strings.Join(warnings, "; "))}
 	}
 	return "jobs run on YARN, with files on " + setting.DefaultFS.Get(settings), nil
 }
@@ -213,15 +222,21 @@ func (d *doctor) containers(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
-	read := setting.NewReader(d.conf.Settings())
-	mapMB, reduceMB, masterMB := setting.MapMB.From(read), setting.ReduceMB.From(read), setting.MasterMB.From(read)
-	virtualMB := setting.VirtualRatio.From(read) * float64(min(mapMB, reduceMB))
-	if setting.ChecksVirtualMB.From(read) && !setting.EnforcesMB.From(read) && virtualMB < 3072 {
-		return "", doubt{fmt.Errorf("tasks may fail YARN's virtual-memory check (%s): raise %s and %s to %d",
-			setting.ChecksVirtualMB, setting.MapMB, setting.ReduceMB, setting.ContainerMB)}
+	settings := d.conf.Settings()
+	// The client's copy of the nodes' settings may be old, and stands only if a node will not tell.
+	if web, err := d.session.newWebClient(probeTimeout, d.session.usesHTTPS(setting.NodeWebPolicy)); err == nil {
+		for _, name := range virtualMemoryKeys {
+			value, err := d.nodeSetting(ctx, web, d.nodes[0], setting.Text{Name: name})
+			if err != nil {
+				break
+			}
+			settings[name.Key] = cmp.Or(value, settings[name.Key])
+		}
 	}
+	read := setting.NewReader(settings)
+	mapMB, reduceMB, masterMB := setting.MapMB.From(read), setting.ReduceMB.From(read), setting.MasterMB.From(read)
 	return fmt.Sprintf("%d MB for a map, %d for a reduce and %d for the ApplicationMaster, of at most %d",
-		mapMB, reduceMB, masterMB, reserved.Largest.MemoryMB), read.Err()
+		mapMB, reduceMB, masterMB, reserved.Largest.MemoryMB), cmp.Or(read.Err(), checkVirtualMemory(settings, reserved.Largest.MemoryMB))
 }
 
 func (d *doctor) shuffle(ctx context.Context) (string, error) {
@@ -245,19 +260,21 @@ func (d *doctor) shuffle(ctx context.Context) (string, error) {
 	return fmt.Sprintf("answers on each node that was asked (%d of %d)", len(nodes), len(d.nodes)), cmp.Or(group.Wait(), cmp.Or(errs...))
 }
 
+// nodeSetting returns the client's value along with the error, if the node does not show its own.
+func (d *doctor) nodeSetting(ctx context.Context, web webClient, node yarnrpc.Node, key setting.Text) (string, error) {
+	body, err := web.get(ctx, d.session.nodeSite(node.WebAddress), "/conf", "application/json", url.Values{"name": {key.Key}})
+	if err != nil {
+		return key.Get(d.session.settings), err
+	}
+	defer body.Close()
+	var reply struct{ Property struct{ Value string } }
+	err = json.NewDecoder(io.LimitReader(body, 1<<20)).Decode(&reply)
+	return strings.TrimSpace(reply.Property.Value), err
+}
+
 // probeShuffle asks a node how it is set up, and then knocks at its shuffle port.
 func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.Node, useTLS bool) error {
-	nodeSetting := func(key setting.Text) (string, error) {
-		body, err := web.get(ctx, d.session.nodeSite(node.WebAddress), "/conf", "application/json", url.Values{"name": {key.Key}})
-		if err != nil {
-			return key.Get(d.session.settings), err
-		}
-		defer body.Close()
-		var reply struct{ Property struct{ Value string } }
-		err = json.NewDecoder(io.LimitReader(body, 1<<20)).Decode(&reply)
-		return strings.TrimSpace(reply.Property.Value), err
-	}
-	services, err := nodeSetting(setting.NodeServices)
+	services, err := d.nodeSetting(ctx, web, node, setting.NodeServices)
 	if !strings.Contains(services, "mapreduce_shuffle") {
 		missing := fmt.Errorf("the NodeManager at %s has none: add mapreduce_shuffle to %s, and restart it", node.WebAddress, setting.NodeServices)
 		if err == nil || errors.Is(err, errWebNotFound) {
@@ -265,7 +282,7 @@ func (d *doctor) probeShuffle(ctx context.Context, web webClient, node yarnrpc.N
 		}
 		return doubt{fmt.Errorf("cannot tell whether %s has mapreduce_shuffle on the nodes: %w", setting.NodeServices, err)}
 	}
-	port, _ := nodeSetting(setting.ShufflePort)
+	port, _ := d.nodeSetting(ctx, web, node, setting.ShufflePort)
 	site := url.URL{Scheme: "http", Host: net.JoinHostPort(node.Host, cmp.Or(port, setting.ShufflePort.Default)), Path: "/mapOutput"}
 	if useTLS {
 		site.Scheme = "https"

@@ -2,11 +2,11 @@ package yarn
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"net/url"
 	"slices"
 	"strconv"
@@ -31,7 +31,14 @@ type logSource struct {
 	title     string
 	container yarnrpc.Container
 	files     []string
+	// mayBeEmpty says that the container may never have started, as when a speculative attempt is killed.
+	mayBeEmpty bool
 }
+
+// launchLog has what went wrong before a container's program started. There is then no other log.
+const launchLog = "prelaunch.err"
+
+var errNoLog = errors.New("it no longer has the log")
 
 // WriteLogs writes each chosen log that is not empty under a heading. A log that cannot be had
 // does not stop the others.
@@ -44,32 +51,51 @@ func (j *Job) WriteLogs(ctx context.Context, out io.Writer, choice LogChoice) er
 	if _, err := w.look(ctx); err != nil {
 		return err
 	}
-	advice := "try: yarn logs -applicationId " + yarnrpc.ApplicationName(j.id)
 	if w.source == nil && w.report.State > yarnrpc.Finished {
 		w.askHistory(ctx)
 	}
-	if w.source == nil {
-		return fmt.Errorf("cannot find the containers of %s: %w; %s", j.id, w.sourceErr, advice)
+	web, err := w.newWebClient(30*time.Second, w.usesHTTPS(setting.NodeWebPolicy) || w.usesHTTPS(setting.HistoryWebPolicy))
+	switch {
+	case err != nil:
+		return err
+	case w.source == nil && choice.Master:
+		return w.writeSilentMasters(ctx, web, out)
+	case w.source == nil:
+		return fmt.Errorf("cannot find the containers of %s: %w; see --master, or %s", w.id, w.sourceErr, w.logAdvice())
 	}
 	sources, err := w.logSources(ctx, choice)
 	if err != nil {
 		return err
 	}
-	web, err := w.newWebClient(30*time.Second, w.usesHTTPS(setting.NodeWebPolicy) || w.usesHTTPS(setting.HistoryWebPolicy))
-	if err != nil {
-		return err
-	}
-	var first error
-	missing := 0
+	return w.copyLogs(ctx, web, out, sources)
+}
+
+func (w *watcher) logAdvice() string {
+	return "try: yarn logs -applicationId " + yarnrpc.ApplicationName(w.id)
+}
+
+// copyLogs does not miss the files that a container never came to write.
+func (w *watcher) copyLogs(ctx context.Context, web webClient, out io.Writer, sources []logSource) error {
+	var failures []error
 	for _, source := range sources {
+		var absent []error
 		for _, file := range source.files {
-			if err := w.copyLog(ctx, web, out, source, file); err != nil {
-				first, missing = cmp.Or(first, fmt.Errorf("%s of %s: %w", file, source.title, err)), missing+1
+			err := w.copyLog(ctx, web, out, source, file)
+			if err == nil {
+				continue
+			}
+			if err = fmt.Errorf("%s of %s: %w", file, source.title, err); errors.Is(err, errWebNotFound) || errors.Is(err, errNoLog) {
+				absent = append(absent, err)
+			} else {
+				failures = append(failures, err)
 			}
 		}
+		if len(absent) == len(source.files) && !source.mayBeEmpty {
+			failures = append(failures, absent...)
+		}
 	}
-	if first != nil {
-		return fmt.Errorf("%d logs could not be read, first the %w; %s", missing, first, advice)
+	if len(failures) > 0 {
+		return fmt.Errorf("%d logs could not be read, first the %w; %s", len(failures), failures[0], w.logAdvice())
 	}
 	return nil
 }
@@ -77,7 +103,7 @@ func (j *Job) WriteLogs(ctx context.Context, out io.Writer, choice LogChoice) er
 func (w *watcher) logSources(ctx context.Context, choice LogChoice) (sources []logSource, err error) {
 	if choice.Master {
 		for i, master := range w.job.Masters {
-			sources = append(sources, logSource{"ApplicationMaster " + strconv.Itoa(i+1), master.Container(), []string{"stdout", "stderr", "syslog"}})
+			sources = append(sources, masterLogSource(i+1, master.Container()))
 		}
 		return sources, nil
 	}
@@ -86,25 +112,40 @@ func (w *watcher) logSources(ctx context.Context, choice LogChoice) (sources []l
 		return nil, err
 	}
 	if choice.Attempt != nil {
-		if !slices.Contains(attempts, *choice.Attempt) {
+		chosen, ok := attempts[*choice.Attempt]
+		if !ok {
 			return nil, fmt.Errorf("%s has no such attempt as %s", w.id, choice.Attempt)
 		}
-		attempts = []ids.Attempt{*choice.Attempt}
+		attempts = map[ids.Attempt]attemptFate{*choice.Attempt: chosen}
 	}
-	for _, attempt := range attempts {
+	for _, attempt := range slices.SortedFunc(maps.Keys(attempts), func(a, b ids.Attempt) int { return strings.Compare(a.String(), b.String()) }) {
 		report, err := w.source.Attempt(ctx, attempt)
 		if err != nil {
 			return nil, err
 		}
+		source := logSource{attempt.String(), report.Container, []string{"stdout", "stderr"}, attempts[attempt] == unfinished}
+		if attempts[attempt] == failedAttempt {
+			source.files = append(source.files, launchLog)
+		}
 		if report.Container.Name != "" {
-			sources = append(sources, logSource{attempt.String(), report.Container, []string{"stdout", "stderr"}})
+			sources = append(sources, source)
 		}
 	}
 	return sources, nil
 }
 
-// attempts lists the attempts that have started, in order.
-func (w *watcher) attempts(ctx context.Context, onlyFailed bool) (attempts []ids.Attempt, err error) {
+// An attemptFate says which logs to expect.
+type attemptFate int
+
+const (
+	unfinished attemptFate = iota // It runs, or was killed.
+	succeededAttempt
+	failedAttempt
+)
+
+// attempts finds the attempts that have been given a container.
+func (w *watcher) attempts(ctx context.Context, onlyFailed bool) (map[ids.Attempt]attemptFate, error) {
+	attempts := map[ids.Attempt]attemptFate{}
 	for _, isMap := range []bool{true, false} {
 		if onlyFailed || w.job.State > yarnrpc.JobRunning {
 			break
@@ -114,17 +155,24 @@ func (w *watcher) attempts(ctx context.Context, onlyFailed bool) (attempts []ids
 			return nil, err
 		}
 		for _, task := range tasks {
-			attempts = append(attempts, task.Running...)
+			for _, attempt := range task.Running {
+				attempts[attempt] = unfinished
+			}
 		}
 	}
 	endings, err := w.source.Endings(ctx)
 	for _, ending := range endings {
-		if ending.Failed || !onlyFailed {
-			attempts = append(attempts, ending.Attempt)
+		switch {
+		case ending.Failed:
+			attempts[ending.Attempt] = failedAttempt
+		case onlyFailed:
+		case ending.Killed:
+			attempts[ending.Attempt] = unfinished
+		default:
+			attempts[ending.Attempt] = succeededAttempt
 		}
 	}
-	slices.SortFunc(attempts, func(a, b ids.Attempt) int { return strings.Compare(a.String(), b.String()) })
-	return slices.Compact(attempts), err
+	return attempts, err
 }
 
 // copyLog asks the container's node, and then the history server, which has the log once it has
@@ -147,7 +195,7 @@ func (w *watcher) copyLog(ctx context.Context, web webClient, out io.Writer, sou
 		}{r, body}, length, nil
 	}
 	log, length, err := open(w.nodeSite(source.container.WebAddress), "/ws/v1/node/containers/"+source.container.Name+"/logs/"+file)
-	if err != nil && w.job.State > yarnrpc.JobRunning {
+	if err != nil && (w.job.State > yarnrpc.JobRunning || w.report.State > yarnrpc.Running) {
 		var historyErr error
 		if log, length, historyErr = open(w.historySite(), "/ws/v1/history/containerlogs/"+source.container.Name+"/"+file); historyErr == nil {
 			err = nil
@@ -171,7 +219,7 @@ func readLogHeader(r *bufio.Reader) (int64, error) {
 	for {
 		line, err := r.ReadSlice('\n')
 		if err != nil {
-			return 0, errors.New("it no longer has the log")
+			return 0, errNoLog
 		}
 		switch name, value, _ := strings.Cut(strings.TrimSpace(string(line)), ":"); name {
 		case "LogLength":

@@ -16,7 +16,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 )
 
-// A webClient reads the web services of NodeManagers and of the history server.
+// A webClient reads the web services of YARN and of the history server.
 type webClient struct {
 	*http.Client
 	user string
@@ -41,6 +41,24 @@ func (c *Cluster) nodeSite(address string) url.URL {
 		return url.URL{Scheme: "https", Host: address}
 	}
 	return url.URL{Scheme: "http", Host: address}
+}
+
+// resourceManagerSites returns the root of each ResourceManager's web pages.
+func (c *Cluster) resourceManagerSites() (sites []url.URL) {
+	scheme, address, port := "http", setting.RMWebAddress, "8088"
+	if c.usesHTTPS(setting.NodeWebPolicy) {
+		scheme, address, port = "https", setting.RMTLSAddress, "8090"
+	}
+	areSeveral, _ := setting.SeveralRMs.Get(c.settings) // NewCluster has read it.
+	for i, server := range c.rm.Addresses {
+		host, _, _ := net.SplitHostPort(server)
+		key := address
+		if areSeveral {
+			key = address.For(setting.RMIDs.Items(c.settings)[i])
+		}
+		sites = append(sites, url.URL{Scheme: scheme, Host: ipc.WithPort(key.Or(host).Get(c.settings), port)})
+	}
+	return sites
 }
 
 func (c *Cluster) historySite() url.URL {

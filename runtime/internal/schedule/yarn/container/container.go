@@ -101,7 +101,7 @@ func runAttempt(ctx context.Context, env environment, master *umbilical.Client, 
 	if assigned.Encrypted {
 		return task.Permanent(errors.New("the cluster sets mapreduce.job.encrypted-intermediate-data, but Howdah cannot encrypt spills and map output"))
 	}
-	r, err := newReporter(master, assigned.Attempt.Task.IsMap, env.settings)
+	r, err := newReporter(master, assigned.Attempt.Task.IsMap, env.site.limitCounters(env.settings))
 	if err != nil {
 		return task.Permanent(err)
 	}
@@ -161,6 +161,9 @@ func work(ctx context.Context, env environment, r *reporter, assigned umbilical.
 }
 
 func pluginSource(env environment) (boundary.Source, error) {
+	if runsApart, err := setting.RunsApart.Get(env.settings); err != nil || runsApart {
+		return boundary.Binary(env.path(HostLink)), err
+	}
 	if isIdentity, err := setting.IsIdentity.Get(env.settings); err != nil || isIdentity {
 		return identity.Source(), err
 	}

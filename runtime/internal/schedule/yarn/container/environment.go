@@ -26,6 +26,7 @@ type environment struct {
 	appAttempt     int
 	// localDirs are the application's folders on the node's disks. They outlive the container.
 	localDirs     []string
+	site          nodeSite
 	settings      formats.Settings
 	jobToken      *security.Token
 	shuffleSecret []byte
@@ -56,13 +57,14 @@ func loadEnvironment() (env environment, err error) {
 		return env, errors.New("the container's token file has no job token")
 	}
 	env.jobToken, env.shuffleSecret = &token, credentials.Secrets[ShuffleSecret]
-	env.settings, err = loadSettings(env.path("job.xml"), credentials.Secrets[SettingsSecret])
+	env.site = loadNodeSite(os.Getenv("CLASSPATH"), os.Stderr)
+	env.settings, err = loadSettings(env.site, env.path("job.xml"), credentials.Secrets[SettingsSecret])
 	return env, err
 }
 
 func (e environment) path(name string) string { return filepath.Join(e.dir, name) }
 
-func loadSettings(jobFile string, packedSecrets []byte) (formats.Settings, error) {
+func loadSettings(site nodeSite, jobFile string, packedSecrets []byte) (formats.Settings, error) {
 	c := conf.New()
 	if err := c.AddFile(jobFile); err != nil {
 		return nil, err
@@ -73,6 +75,9 @@ func loadSettings(jobFile string, packedSecrets []byte) (formats.Settings, error
 	}
 	for key, value := range secrets {
 		c.SetLiteral(key, value)
+	}
+	if err := site.underlie(c); err != nil {
+		return nil, err
 	}
 	settings := c.Settings()
 	// Java needs the scheme on a local path, and a qualified path has none.

@@ -146,7 +146,7 @@ func (r *reporter) finish(ctx context.Context, more counters.Set) error {
 func (r *reporter) send(ctx context.Context, status umbilical.Status) error {
 	// The ApplicationMaster would drop the connection without a word to the user.
 	if names, groups := umbilical.CountNamed(status.Counters); int64(names) > r.maxCounters || int64(groups) > r.maxGroups {
-		return task.Permanent(fmt.Errorf("the task has %d counters in %d groups, and the cluster allows %d in %d (%s, %s)",
+		return task.Permanent(fmt.Errorf("the task has %d counters in %d groups, and the ApplicationMaster allows %d in %d: raise %s or %s in the nodes' site files, not in the job",
 			names, groups, r.maxCounters, r.maxGroups, setting.MaxCounters, setting.MaxCounterGroups))
 	}
 	return r.Update(ctx, status)
