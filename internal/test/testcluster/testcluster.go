@@ -31,7 +31,7 @@ type Options struct {
 	Nodes int
 	// HDFSOnly leaves out YARN and the history server.
 	HDFSOnly bool
-	// DataNodes is 1 by default, or 2.
+	// DataNodes is 1 by default. More than 2 share a JVM, and have SSD and ARCHIVE storage too.
 	DataNodes int
 	// Version is Hadoop's. The default is HADOOP_VERSION, or else the script's.
 	Version string

@@ -56,6 +56,7 @@ type Status struct {
 	AccessMillis  int64      `pb:"8"`
 	Replication   int        `pb:"10,optional"`
 	BlockSize     int64      `pb:"11,optional"`
+	FileID        uint64     `pb:"13,optional"`
 	Encryption    []byte     `pb:"15,optional"`
 	StoragePolicy int        `pb:"16,optional"`
 	Coding        *Coding    `pb:"17"`
@@ -63,10 +64,19 @@ type Status struct {
 	Rest          []byte     `pb:"rest"`
 }
 
-// A Coding is an erasure coding policy. Those built into Hadoop have no Name.
+// A Coding is an erasure coding policy. Those built into Hadoop have only an ID.
 type Coding struct {
-	Name string `pb:"1,optional"`
-	ID   int    `pb:"4"`
+	Name      string  `pb:"1,optional"`
+	Schema    *Schema `pb:"2"`
+	CellBytes int64   `pb:"3,optional"`
+	ID        int     `pb:"4"`
+}
+
+// A Schema is a code, and how many blocks of each kind it has.
+type Schema struct {
+	Codec  string `pb:"1"`
+	Data   int    `pb:"2"`
+	Parity int    `pb:"3"`
 }
 
 // A ListRequest asks for the page of children that follows the name After.
@@ -107,7 +117,12 @@ type Block struct {
 	Nodes   []DataNode     `pb:"3"`
 	Corrupt bool           `pb:"4"`
 	Token   security.Token `pb:"5"`
-	Rest    []byte         `pb:"rest"`
+	// Each of these lists has an item for each of Nodes. Only a block group has the last two.
+	StorageTypes []int            `pb:"7"`
+	StorageIDs   []string         `pb:"8"`
+	Indices      []byte           `pb:"9,optional"`
+	Tokens       []security.Token `pb:"10"`
+	Rest         []byte           `pb:"rest"`
 }
 
 // End returns the offset in the file at which the block ends.
@@ -184,7 +199,7 @@ type AddBlockRequest struct {
 	Client   string     `pb:"2"`
 	Previous *BlockID   `pb:"3"`
 	Excluded []DataNode `pb:"4"`
-	Rest     []byte     `pb:"rest"`
+	FileID   uint64     `pb:"5,optional"`
 }
 
 // A CompleteRequest closes a file. The reply is false until the last block is replicated.
@@ -192,5 +207,5 @@ type CompleteRequest struct {
 	Path   string   `pb:"1"`
 	Client string   `pb:"2"`
 	Last   *BlockID `pb:"3"`
-	Rest   []byte   `pb:"rest"`
+	FileID uint64   `pb:"4,optional"`
 }

@@ -24,7 +24,7 @@ func agree(t *testing.T, ours reflect.Type, theirs protoreflect.MessageDescripto
 		}
 		number, _ := strconv.Atoi(name)
 		declared, kind := theirs.Fields().ByNumber(protoreflect.FieldNumber(number)), field.Type
-		sent[protoreflect.FieldNumber(number)] = option == "" && kind.Kind() != reflect.Pointer
+		sent[protoreflect.FieldNumber(number)] = option != "optional" && kind.Kind() != reflect.Pointer
 		repeated := kind.Kind() == reflect.Slice && kind.Elem().Kind() != reflect.Uint8
 		if repeated || kind.Kind() == reflect.Pointer {
 			kind = kind.Elem()
@@ -69,4 +69,25 @@ func TestMessagesAreHadoops(t *testing.T) {
 	check(t, AddBlock)
 	check(t, Complete)
 	check(t, GetReplicaVisibleLength)
+	check(t, RenewLease)
+	check(t, AbandonBlock)
+	check(t, GetAdditionalDatanode)
+	check(t, UpdateBlockForPipeline)
+	check(t, UpdatePipeline)
+	check(t, ReportBadBlocks)
+	check(t, GetDataEncryptionKey)
+	check(t, SetErasureCodingPolicy)
+}
+
+func TestTransfersAreHadoops(t *testing.T) {
+	for name, ours := range map[protoreflect.FullName]reflect.Type{
+		"OpReadBlock": reflect.TypeFor[ReadOp](), "OpWriteBlock": reflect.TypeFor[WriteOp](), "OpTransferBlock": reflect.TypeFor[CopyOp](),
+		"BlockOpResponse": reflect.TypeFor[OpReply](), "PipelineAck": reflect.TypeFor[Ack](), "DataTransferEncryptorMessage": reflect.TypeFor[Handshake](),
+	} {
+		theirs, err := protoregistry.GlobalTypes.FindMessageByName("hadoop.hdfs." + name + "Proto")
+		if err != nil {
+			t.Fatal(name, err)
+		}
+		agree(t, ours, theirs.Descriptor())
+	}
 }

@@ -26,7 +26,7 @@ type Cluster struct {
 
 	mu     sync.Mutex
 	inodes map[string]*inode // By absolute name.
-	blocks []*block          // By ID.
+	blocks []*block          // In order of ID.
 }
 
 type inode struct {
@@ -34,11 +34,6 @@ type inode struct {
 	blocks []*block
 	open   bool
 	folder Folder
-}
-
-type block struct {
-	hdfsrpc.Block // Its Length is 0 until the client has ended it.
-	data          []byte
 }
 
 // Start starts a cluster that lasts as long as the test. A new block goes to the first DataNodes that
@@ -80,7 +75,7 @@ func (c *Cluster) Content(name string) (data []byte) {
 	defer c.mu.Unlock()
 	if file := c.inodes[name]; file != nil {
 		for _, b := range file.blocks {
-			data = append(data, b.data...)
+			data = append(data, b.content()...)
 		}
 	}
 	return data

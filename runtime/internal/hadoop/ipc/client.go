@@ -87,6 +87,7 @@ type Client struct {
 	id       [16]byte
 	calls    atomic.Uint32
 	answered atomic.Bool
+	byName   atomic.Bool
 	closed   context.Context
 	close    context.CancelFunc
 
@@ -136,6 +137,9 @@ func (c *Client) Close() error {
 	}
 	return nil
 }
+
+// LoggedInByName reports whether the latest login proved nothing, because the server has no security.
+func (c *Client) LoggedInByName() bool { return c.byName.Load() }
 
 // Call calls a method through the protobuf engine. The server's refusal is a [*RemoteError], and
 // having given up on reaching it matches [ErrUnavailable].

@@ -72,6 +72,7 @@ func (h *handshake) run(ctx context.Context) (io.ReadWriter, error) {
 	if err != nil {
 		return nil, err
 	}
+	h.byName.Store(mechanism == nil)
 	var stream io.ReadWriter = struct {
 		io.Reader
 		io.Writer

@@ -1,5 +1,5 @@
 // Package pb encodes protocol buffer messages that are declared as structs. Generated code will not
-// do: the HDFS library registers Hadoop's messages globally, and a second copy panics.
+// do: it registers Hadoop's messages globally, and panics in a program that has another HDFS library.
 //
 //	type Rename struct {
 //		From string `pb:"1"`

@@ -21,6 +21,7 @@ import (
 type digest struct {
 	user, password, uri, cnonce string
 	least                       Protection
+	leastKey                    setting.Text // The setting that gave least.
 
 	level      Protection
 	sessionKey []byte // H(A1); nil until the challenge is answered.
@@ -36,6 +37,15 @@ func NewDigest(token Token, protocol, serverID string, least Protection) Mechani
 		uri:      protocol + "/" + serverID,
 		cnonce:   rand.Text(),
 		least:    least,
+		leastKey: setting.RPCProtection,
+	}
+}
+
+// NewTransferDigest starts a login to a DataNode's data port.
+func NewTransferDigest(user string, password []byte, least Protection) Mechanism {
+	return &digest{
+		user: user, password: base64.StdEncoding.EncodeToString(password), uri: "hdfs/0", cnonce: rand.Text(),
+		least: least, leastKey: setting.TransferProtection,
 	}
 }
 
@@ -68,7 +78,7 @@ func (d *digest) respond(challenge map[string]string) ([]byte, error) {
 		return nil, errors.New("the server's DIGEST-MD5 challenge has no nonce")
 	}
 	var err error
-	if d.level, err = strongest(d.least, func(p Protection) bool { return lists("qop", qopNames[p]) }); err != nil {
+	if d.level, err = strongest(d.leastKey, d.least, func(p Protection) bool { return lists("qop", qopNames[p]) }); err != nil {
 		return nil, err
 	}
 	qop, tail, cipher := qopNames[d.level], "", ""
@@ -77,7 +87,7 @@ func (d *digest) respond(challenge map[string]string) ([]byte, error) {
 	}
 	if d.level == Privacy {
 		if cipher = `,cipher="rc4"`; !lists("cipher", "rc4") {
-			return nil, fmt.Errorf("%s asks for privacy, but the server's ciphers (%q) lack rc4", setting.RPCProtection, challenge["cipher"])
+			return nil, fmt.Errorf("%s asks for privacy, but the server's ciphers (%q) lack rc4", d.leastKey, challenge["cipher"])
 		}
 	}
 	d.sessionKey = md5Of(string(md5Of(d.user+":"+realm+":"+d.password)) + ":" + nonce + ":" + d.cnonce)

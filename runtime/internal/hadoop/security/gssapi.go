@@ -20,6 +20,8 @@ import (
 	"github.com/jcmturner/gokrb5/v8/messages"
 	"github.com/jcmturner/gokrb5/v8/spnego"
 	"github.com/jcmturner/gokrb5/v8/types"
+
+	"github.com/howdah/howdah/internal/config/setting"
 )
 
 // gss is SASL GSSAPI (RFC 4752) over Kerberos. gokrb5 neither checks the server's reply nor seals
@@ -122,7 +124,7 @@ func (g *gss) agree(token []byte) ([]byte, error) {
 	if err != nil || len(offer) != 4 {
 		return nil, errTampered
 	}
-	if g.level, err = strongest(g.least, func(p Protection) bool { return offer[0]&(1<<p) != 0 }); err != nil {
+	if g.level, err = strongest(setting.RPCProtection, g.least, func(p Protection) bool { return offer[0]&(1<<p) != 0 }); err != nil {
 		return nil, err
 	}
 	choice := uint32(1) << g.level << 24

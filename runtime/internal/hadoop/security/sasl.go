@@ -40,14 +40,14 @@ func LeastProtection(settings formats.Settings, key setting.Text) (Protection, e
 	return slices.Min(levels), nil
 }
 
-// strongest picks the best level that a server offers, which must be at least least.
-func strongest(least Protection, offers func(Protection) bool) (Protection, error) {
+// strongest picks the best level that a server offers, which must be at least what the setting key gave.
+func strongest(key setting.Text, least Protection, offers func(Protection) bool) (Protection, error) {
 	for level := Privacy; level >= Authentication; level-- {
 		switch {
 		case offers(level) && level >= least:
 			return level, nil
 		case offers(level):
-			return 0, fmt.Errorf("%s asks for %s, but the server offers only %s", setting.RPCProtection, least, level)
+			return 0, fmt.Errorf("%s asks for %s, but the server offers only %s", key, least, level)
 		}
 	}
 	return 0, errors.New("the server offers no known level of protection")

@@ -98,6 +98,10 @@ func (s *stagingArea) secure(ctx context.Context) error {
 			return err
 		}
 	}
+	// A new master recovers from the history that the last one flushed, and a striped file cannot be flushed.
+	if err := s.hdfs.Replicate(ctx, s.path); err != nil {
+		return err
+	}
 	cache, err := s.makeDir(ctx, storage.Join(s.path, cacheDir))
 	if err != nil || s.trusts(cache) {
 		return err

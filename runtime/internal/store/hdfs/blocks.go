@@ -5,22 +5,14 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
 	"slices"
-	"strconv"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/erasure"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
-
-func (s site) nodeAddress(node hdfsrpc.DataNode, port int) string {
-	if s.useHostnames {
-		return net.JoinHostPort(node.Host, strconv.Itoa(port))
-	}
-	return net.JoinHostPort(node.IP, strconv.Itoa(port))
-}
 
 // A layout is some consecutive blocks of a file.
 type layout struct {
@@ -29,6 +21,7 @@ type layout struct {
 	// growing is the last block, if it is still being written. It is not in blocks or fileSize.
 	growing    *hdfsrpc.Block
 	encryption []byte
+	policy     *erasure.Policy // If it is not nil, the blocks are groups.
 }
 
 func (nn *namenode) layout(ctx context.Context, name string, offset, length int64) (layout, error) {
@@ -39,10 +32,15 @@ func (nn *namenode) layout(ctx context.Context, name string, offset, length int6
 		return layout{}, err
 	case located == nil:
 		return layout{}, fs.ErrNotExist
-	case located.Coding != nil:
-		return layout{}, erasureCoded(*located.Coding)
 	}
 	l := layout{fileSize: located.FileSize, encryption: located.Encryption}
+	if located.Coding != nil {
+		policy, err := erasure.PolicyOf(*located.Coding)
+		if err != nil {
+			return layout{}, err
+		}
+		l.policy = &policy
+	}
 	if located.Last != nil && !located.LastComplete {
 		l.growing, l.fileSize = located.Last, located.Last.Offset
 	}
@@ -56,7 +54,7 @@ func (l *layout) includeGrowing(length int64) {
 	l.blocks, l.fileSize = append(l.blocks, *l.growing), l.fileSize+length
 }
 
-// Blocks says which machines store a file.
+// Blocks says which machines store a file. For a block group they are those that have its data, not its parity.
 func (f *FileSystem) Blocks(ctx context.Context, file formats.FileInfo) ([]formats.Block, error) {
 	var blocks []formats.Block
 	err := f.do("locate", file.Path, func(nn *namenode, name string) error {
@@ -66,8 +64,10 @@ func (f *FileSystem) Blocks(ctx context.Context, file formats.FileInfo) ([]forma
 		}
 		for _, b := range l.blocks {
 			located := formats.Block{Offset: b.Offset, Length: b.Length}
-			for _, node := range b.Nodes {
-				located.Hosts = append(located.Hosts, node.Host)
+			for i, node := range b.Nodes {
+				if l.policy == nil || i < len(b.Indices) && int(b.Indices[i]) < l.policy.Data {
+					located.Hosts = append(located.Hosts, node.Host)
+				}
 			}
 			blocks = append(blocks, located)
 		}
@@ -76,16 +76,19 @@ func (f *FileSystem) Blocks(ctx context.Context, file formats.FileInfo) ([]forma
 	return blocks, err
 }
 
-// visibleLength asks the DataNodes how much of a growing block may be read. The library would ask
-// too, but over a connection that ignores hadoop.rpc.protection.
+// visibleLength asks the DataNodes how much of a growing block may be read.
 func (nn *namenode) visibleLength(ctx context.Context, b hdfsrpc.Block) (int64, error) {
 	server := ipc.Server{Name: "the DataNode", Protocol: "org.apache.hadoop.hdfs.protocol.ClientDatanodeProtocol", Patience: ipc.NoRetry}
 	if len(b.Token.Identifier) > 0 {
 		server.Token = &b.Token
 	}
+	nodes, err := nn.dataNodes(ctx)
+	if err != nil {
+		return 0, err
+	}
 	var errs []error
 	for _, node := range b.Nodes {
-		server.Addresses = []string{nn.site.nodeAddress(node, node.RPCPort)}
+		server.Addresses = []string{nodes.Address(node, node.RPCPort)}
 		client, err := ipc.NewClient(server, nn.identity, nn.settings)
 		if err != nil {
 			return 0, err

@@ -14,6 +14,7 @@ func (f *FileSystem) Checks(path string) []store.Check {
 			_, err := f.Stat(ctx, root+"/")
 			return root + " answers", err
 		}},
+		f.checkCoding(path),
 		f.checkKMS(path),
 		f.checkZoneKey(path),
 	}

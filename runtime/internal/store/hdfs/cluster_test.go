@@ -16,7 +16,6 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/test/testcluster"
-	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
@@ -98,42 +97,41 @@ func TestClusterPlain(t *testing.T) {
 	})
 }
 
+// testErasureCoding has too few DataNodes for the policy. TestClusterStriped has enough.
 func testErasureCoding(t *testing.T, f *fixture) {
-	ctx := t.Context()
-	f.check(errors.Join(f.CheckWritable(ctx, f.dir+"/a/b"), f.MkdirAll(ctx, f.dir)))
+	f.check(f.MkdirAll(t.Context(), f.dir))
 	_, name := Split(f.dir)
 	f.call("setErasureCodingPolicy", pb.Marshal(folderSetting{name, "RS-6-3-1024k"}))
-	f.call("create", pb.Marshal(hdfsrpc.CreateRequest{Path: name + "/striped", Masked: permission(0o644), Client: "test", Flags: 1, Replication: 1, BlockSize: mib}))
-	striped := formats.FileInfo{Path: f.dir + "/striped"}
-	for _, err := range []error{
-		f.CheckWritable(ctx, f.dir+"/a/b"), second(f.Create(ctx, f.dir+"/x")), second(f.Open(ctx, striped.Path, 0)), second(f.Blocks(ctx, striped)),
-	} {
-		wantError(t, err, errors.ErrUnsupported, f.dir, "erasure-coded")
-	}
-	wantError(t, second(f.Stat(ctx, f.dir+"/x")), fs.ErrNotExist)
+	wantError(t, second(f.checkCoding(f.dir+"/a/b").Run(t.Context())), nil, name, "RS-6-3-1024k needs at least 6 DataNodes", "-replicate")
+	f.check(f.Replicate(t.Context(), f.dir))
+	f.roundTrip("x")
+}
+
+func replicaFiles(f *fixture, cluster *testcluster.Cluster, id uint64) []string {
+	files, err := filepath.Glob(fmt.Sprintf("%s/data/dfs/data*/current/*/current/finalized/*/*/blk_%d", cluster.Dir, int64(id)))
+	f.check(err)
+	return files
 }
 
 func testDamage(t *testing.T, f *fixture, cluster *testcluster.Cluster) {
 	data := noise(300_000)
-	path := f.write("damaged", data)
-	nn, name, err := f.locate(path)
-	f.check(err)
-	l, err := nn.layout(t.Context(), name, 0, 1)
-	f.check(err)
-	replicas, err := filepath.Glob(fmt.Sprintf("%s/data/dfs/data*/current/*/current/finalized/*/*/blk_%d", cluster.Dir, l.blocks[0].ID))
-	if f.check(err); len(replicas) != 2 {
-		t.Fatalf("found replicas %v", replicas)
-	}
 	damaged := slices.Clone(data)
 	damaged[200_000]++
-	for _, replica := range replicas {
-		f.check(os.WriteFile(replica, damaged, 0o644))
-		f.wantContent(path, 0, data)
-		f.check(os.WriteFile(replica, data, 0o644))
+	// Each case has its own file, since the NameNode is told of the damage.
+	writeDamaged := func(name string, which ...int) string {
+		path := f.write(name, data)
+		replicas := replicaFiles(f, cluster, f.layout(path).blocks[0].ID)
+		if len(replicas) != 2 {
+			t.Fatalf("found replicas %v", replicas)
+		}
+		for _, i := range which {
+			f.check(os.WriteFile(replicas[i], damaged, 0o644))
+		}
+		return path
 	}
-	for _, replica := range replicas {
-		f.check(os.WriteFile(replica, damaged, 0o644))
-	}
+	f.wantContent(writeDamaged("first", 0), 0, data)
+	f.wantContent(writeDamaged("second", 1), 0, data)
+	path := writeDamaged("both", 0, 1)
 	r, err := f.Open(t.Context(), path, 0)
 	f.check(err)
 	defer r.Close()

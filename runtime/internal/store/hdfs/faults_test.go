@@ -12,7 +12,6 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/internal/config/setting"
-	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfstest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
@@ -133,25 +132,6 @@ func TestStandbyAndSafeMode(t *testing.T) {
 	impatient := maps.Clone(settings)
 	impatient["howdah.ipc.retry.seconds"] = "0"
 	wantError(t, connect(t, impatient).MkdirAll(t.Context(), "hdfs://pair/y"), ipc.ErrUnavailable, "hdfs://pair/y", "safe mode")
-}
-
-func TestFoldersThatWeWouldMiswrite(t *testing.T) {
-	for reason, change := range map[string]func(*hdfsrpc.Status){
-		"policy number 1": func(s *hdfsrpc.Status) { s.Coding = &hdfsrpc.Coding{ID: 1} },
-	} {
-		t.Run(reason, func(t *testing.T) {
-			cluster, f := startFake(t, 1)
-			ctx, old := t.Context(), f.write("old", []byte("text"))
-			f.check(f.CheckWritable(ctx, f.dir+"/a/b"))
-			_, dir := Split(f.dir)
-			cluster.Edit(dir, change)
-			cluster.Edit(dir+"/old", change)
-			for _, err := range []error{f.CheckWritable(ctx, f.dir+"/a/b"), second(f.Create(ctx, f.dir+"/new")), second(f.Open(ctx, old, 0))} {
-				wantError(t, err, errors.ErrUnsupported, f.dir, reason)
-			}
-			wantError(t, second(f.Stat(ctx, f.dir+"/new")), fs.ErrNotExist)
-		})
-	}
 }
 
 func TestRefusalsAreExplained(t *testing.T) {

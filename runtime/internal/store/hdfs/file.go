@@ -22,7 +22,7 @@ type (
 )
 
 // Open reads a file from offset to its end. Reads obey ctx, verify checksums, and carry on from
-// another replica when a DataNode fails.
+// another replica, or from parity, when a DataNode fails.
 func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (r io.ReadCloser, err error) {
 	err = f.do("open", path, func(nn *namenode, name string) error {
 		stored, encryption, err := nn.open(ctx, path, name, offset)
@@ -43,8 +43,8 @@ func (f *FileSystem) Open(ctx context.Context, path string, offset int64) (r io.
 	return r, err
 }
 
-// OpenFile opens a file for reads at any offset. Each is served by a stream that only goes forward,
-// since the library's ReadAt is neither safe for concurrent use nor right after a step back.
+// OpenFile opens a file for reads at any offset. Each is served by a stream, which a read that starts
+// where it ended goes on with.
 func (f *FileSystem) OpenFile(ctx context.Context, path string, size int64) (formats.File, error) {
 	return formats.OpenFile(ctx, struct{ formats.FileSystem }{f}, path, size)
 }

@@ -6,7 +6,6 @@ import (
 	"testing"
 )
 
-// The library's own ReadAt gives the later block's bytes after such a step back.
 func TestReadAtStepsBackAcrossBlocks(t *testing.T) {
 	_, f := startFake(t, 1)
 	data := noise(2*mib + 100)

@@ -1,7 +1,7 @@
 // Package hdfs reads and writes HDFS.
 //
 // Every call to a NameNode goes through package ipc, for its logins, protection, contexts and
-// failover. github.com/colinmarc/hdfs moves the blocks to and from DataNodes: see session.
+// failover. Package datanode moves the blocks.
 package hdfs
 
 import (
@@ -194,23 +194,6 @@ func (f *FileSystem) RemoveAll(ctx context.Context, path string) error {
 			return err
 		}
 		return nil
-	})
-}
-
-// CheckWritable fails if files made at or below path would be erasure-coded, so that a job
-// can be refused before it runs. The path need not exist.
-func (f *FileSystem) CheckWritable(ctx context.Context, path string) error {
-	return f.do("write to", path, func(nn *namenode, name string) error {
-		for {
-			status, err := nn.status(ctx, name)
-			if err == nil {
-				return checkPlain(status)
-			}
-			if !errors.Is(err, fs.ErrNotExist) || name == "/" {
-				return err
-			}
-			name = name[:max(strings.LastIndexByte(name, '/'), 1)]
-		}
 	})
 }
 

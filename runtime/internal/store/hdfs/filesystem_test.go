@@ -13,6 +13,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/runtime/internal/hadoop/datanode"
 )
 
 const mib = 1 << 20
@@ -201,12 +202,12 @@ func testSiteSettings(t *testing.T, f *fixture) {
 
 // testGrowingFile reads the part of an open file that the NameNode does not yet know of.
 func testGrowingFile(t *testing.T, f *fixture) {
-	data := noise(mib + 1000)
+	data := noise(mib + datanode.PacketBytes)
 	w, err := f.Create(t.Context(), f.dir+"/growing")
 	f.check(err)
 	f.wantContent(f.dir+"/growing", 0, nil)
 	f.check(second(w.Write(data)))
-	f.check(w.(*writer).file.Sync())
+	f.check(w.(*writer).current.(*replicaWriter).out.Drain())
 	f.wantContent(f.dir+"/growing", 7, data)
 	f.check(w.Close())
 }
@@ -232,8 +233,10 @@ func testLostDataNode(t *testing.T, f *fixture, kill func()) {
 	w, err := f.Create(t.Context(), f.dir+"/cut")
 	f.check(err)
 	f.check(second(w.Write(data[:mib/2])))
+	f.check(w.(*writer).current.(*replicaWriter).out.Drain())
 	kill()
-	wantError(t, errors.Join(second(w.Write(data)), w.Close()), nil, "/cut", "DataNode")
+	f.check(errors.Join(second(w.Write(data[mib/2:])), w.Close()))
+	f.wantContent(f.dir+"/cut", 0, data)
 	f.wantContent(before, 0, data)
 	f.wantContent(f.write("after", data), 0, data)
 }

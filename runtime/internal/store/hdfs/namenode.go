@@ -1,14 +1,12 @@
 package hdfs
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
 	"io/fs"
 	"os"
 	"strings"
-	"sync"
 	"sync/atomic"
 	"time"
 
@@ -31,10 +29,9 @@ type namenode struct {
 	site     site
 	closed   context.Context
 
-	defaults atomic.Pointer[hdfsrpc.Defaults]
-	kms      atomic.Pointer[kms.Client]
-	// unreachable maps the address of a DataNode to its shunned.
-	unreachable sync.Map
+	defaults  atomic.Pointer[hdfsrpc.Defaults]
+	kms       atomic.Pointer[kms.Client]
+	transfers transfers
 }
 
 func findServer(authority string, settings formats.Settings) (ipc.Server, error) {
@@ -150,17 +147,4 @@ func permission(perm fs.FileMode) hdfsrpc.Permission {
 		bits |= stickyBit
 	}
 	return pb.Wrap(bits)
-}
-
-func erasureCoded(policy hdfsrpc.Coding) error {
-	name := cmp.Or(policy.Name, fmt.Sprint("number ", policy.ID))
-	return fmt.Errorf("it is erasure-coded (policy %s), so use a replicated folder (see `hdfs ec -setPolicy -replicate`): %w", name, errors.ErrUnsupported)
-}
-
-// checkPlain refuses the status of a file or folder whose blocks we would misread or miswrite.
-func checkPlain(status hdfsrpc.Status) error {
-	if status.Coding != nil || status.Flags&hdfsrpc.FlagEC != 0 {
-		return erasureCoded(*cmp.Or(status.Coding, new(hdfsrpc.Coding)))
-	}
-	return nil
 }

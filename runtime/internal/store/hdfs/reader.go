@@ -11,18 +11,20 @@ import (
 	"slices"
 	"time"
 
-	library "github.com/colinmarc/hdfs/v2"
 	"github.com/sethvargo/go-retry"
 
+	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/runtime/internal/hadoop/datanode"
+	"github.com/howdah/howdah/runtime/internal/hadoop/erasure"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
 
 const (
-	packetBytes = 64 << 10
 	// windowBlocks is how many blocks are located at once. A task reads little of a huge file.
 	windowBlocks = 10
+	reportLimit  = 10 * time.Second
 )
 
 var errReplaced = errors.New("the file was replaced or cut short while it was being read")
@@ -34,15 +36,13 @@ func (nn *namenode) open(ctx context.Context, path, name string, offset int64) (
 	if err := r.locate(); err != nil {
 		return nil, nil, err
 	}
-	// The library mishandles reads smaller than a checksum chunk.
 	return struct {
 		io.Reader
 		io.Closer
-	}{bufio.NewReaderSize(r, packetBytes), r}, r.encryption, nil
+	}{bufio.NewReaderSize(r, datanode.PacketBytes), r}, r.encryption, nil
 }
 
-// A reader shows the library one window of blocks at a time, as if it were the whole file, and
-// only ever reads forward: the library's Seek can return the wrong bytes once reading has begun.
+// A reader goes forward through a file, and knows where one window of its blocks is.
 type reader struct {
 	ctx        context.Context
 	nn         *namenode
@@ -50,12 +50,22 @@ type reader struct {
 	offset     int64
 
 	encryption    []byte
+	policy        *erasure.Policy
 	window        []hdfsrpc.Block
 	end, fileSize int64 // Of the window, and of the file.
 
-	session *session
-	file    *library.FileReader // Nil between windows.
-	err     error
+	block      hdfsrpc.Block
+	current    blockReader // Nil between blocks.
+	reading    *reading
+	endReading context.CancelCauseFunc
+	err        error
+}
+
+// A blockReader reads one block or block group.
+type blockReader interface {
+	// readAt gives at least one verified byte, or an error once it has tried all that it knows of.
+	readAt(p []byte, offset int64) (int, error)
+	close()
 }
 
 // locate fetches the window at the offset, with fresh DataNodes and block tokens.
@@ -74,9 +84,11 @@ func (r *reader) locate() error {
 		end = l.blocks[len(l.blocks)-1].End()
 	}
 	if l.growing != nil && end == l.fileSize {
-		length, err := r.nn.visibleLength(r.ctx, *l.growing)
-		if err != nil {
-			return err
+		length := l.growing.Length // A group's DataNodes cannot tell, for its parity may be unwritten.
+		if l.policy == nil {
+			if length, err = r.nn.visibleLength(r.ctx, *l.growing); err != nil {
+				return err
+			}
 		}
 		l.includeGrowing(length)
 		end = l.fileSize
@@ -89,25 +101,13 @@ func (r *reader) locate() error {
 	case end <= r.offset && end < l.fileSize:
 		return fmt.Errorf("the NameNode gave no block for offset %d", r.offset)
 	}
-	r.window, r.end, r.fileSize, r.encryption = l.blocks, end, l.fileSize, l.encryption
+	r.window, r.end, r.fileSize, r.encryption, r.policy = l.blocks, end, l.fileSize, l.encryption, l.policy
 	return nil
 }
 
 // continues reports whether the first of the new blocks is one of the old.
 func continues(old, fresh []hdfsrpc.Block) bool {
 	return len(fresh) > 0 && slices.ContainsFunc(old, func(b hdfsrpc.Block) bool { return b.ID == fresh[0].ID })
-}
-
-func (r *reader) answer(method string, _ []byte) ([]byte, error) {
-	switch method {
-	case "getFileInfo":
-		return pb.Marshal(pb.Wrap(hdfsrpc.Status{Type: hdfsrpc.TypeFile, Size: r.end})), nil
-	case "getBlockLocations":
-		return pb.Marshal(pb.Wrap(hdfsrpc.Locations{FileSize: r.end, Blocks: r.window, LastComplete: true})), nil
-	case "renewLease":
-		return nil, nil
-	}
-	return nil, fmt.Errorf("the HDFS library called %s while reading", method)
 }
 
 func (r *reader) Read(p []byte) (n int, err error) {
@@ -121,13 +121,13 @@ func (r *reader) Read(p []byte) (n int, err error) {
 				r.release()
 				err = r.locate()
 			}
-			if err == nil && r.file == nil {
+			if err == nil && r.current == nil {
 				err = r.open()
 			}
 			if err != nil {
 				return err
 			}
-			n, err = r.read(p)
+			n, err = r.current.readAt(p, r.offset-r.block.Offset)
 			stale = true
 			return retry.RetryableError(err)
 		}))
@@ -136,33 +136,47 @@ func (r *reader) Read(p []byte) (n int, err error) {
 		r.release()
 		return 0, cmp.Or(r.err, io.EOF)
 	}
-	r.offset += int64(n)
+	r.reportDamage()
+	if r.offset += int64(n); r.offset == r.block.End() {
+		r.release()
+	}
 	return n, nil
 }
 
-func (r *reader) open() (err error) {
-	if r.session, err = r.nn.newSession(r.ctx, r.answer); err != nil {
+// open turns to the block at the offset.
+func (r *reader) open() error {
+	i := slices.IndexFunc(r.window, func(b hdfsrpc.Block) bool { return b.Offset <= r.offset && r.offset < b.End() })
+	if i < 0 {
+		return errors.New("the NameNode gave no block for it")
+	}
+	client, err := r.nn.dataNodes(r.ctx)
+	if err != nil {
 		return err
 	}
-	if r.file, err = r.session.client.Open(r.name); err != nil {
-		return err
+	r.block, r.reading = r.window[i], &reading{client: client, silent: &r.nn.transfers.silent}
+	r.reading.ctx, r.endReading = r.nn.fileContext(r.ctx)
+	if r.policy != nil {
+		r.current = newGroupReader(r.reading, r.block, *r.policy)
+	} else {
+		r.current = newSource(r.reading, r.block)
 	}
-	_, err = r.file.Seek(r.offset, io.SeekStart)
-	return err
+	return nil
 }
 
-// read returns bytes whose checksums were verified, or an error.
-func (r *reader) read(p []byte) (int, error) {
-	r.session.dials = 0
-	n, err := r.file.Read(p)
-	if err == nil && n > 0 && !r.session.interrupted.Load() {
-		return n, nil
+// reportDamage has the NameNode replace the replicas that failed their checksums. It waits until good bytes
+// came from elsewhere, which shows that the fault is not this machine's.
+func (r *reader) reportDamage() {
+	damaged := r.reading.damaged
+	if len(damaged) == 0 {
+		return
 	}
-	if err == nil || errors.Is(err, io.EOF) {
-		// When a connection breaks inside a packet, the library hands over the part that came, unchecked.
-		err = errors.New("the connection broke")
+	r.reading.damaged = nil
+	ctx, cancel := context.WithTimeout(r.ctx, reportLimit)
+	defer cancel()
+	_, _ = hdfsrpc.ReportBadBlocks.Call(ctx, r.nn, pb.Wrap(damaged)) // If it fails, the DataNode's own scan finds them.
+	for _, b := range damaged {
+		warn.Printf(r.ctx, "%s: block %d is damaged on the DataNode %s, so other blocks were read", r.path, int64(b.ID), b.Nodes[0].Host)
 	}
-	return 0, r.session.explain(err)
 }
 
 func (r *reader) fail(err error) {
@@ -172,13 +186,11 @@ func (r *reader) fail(err error) {
 }
 
 func (r *reader) release() {
-	if r.file != nil {
-		_ = r.file.Close() // It only closes a socket.
+	if r.current != nil {
+		r.current.close()
+		r.endReading(fs.ErrClosed)
+		r.current = nil
 	}
-	if r.session != nil {
-		r.session.end(fs.ErrClosed)
-	}
-	r.file, r.session = nil, nil
 }
 
 func (r *reader) Close() error {

@@ -30,7 +30,8 @@ type site struct {
 
 	readTimeout, writeTimeout time.Duration // Zero means none.
 	readRetries, writeRetries int
-	retryPause                time.Duration
+	retryPause, leaseInterval time.Duration
+	replacement               replacement
 }
 
 func readSite(settings formats.Settings) (site, error) {
@@ -44,6 +45,8 @@ func readSite(settings formats.Settings) (site, error) {
 		writeTimeout:    setting.DataNodeWriteTimeout.From(read),
 		readRetries:     int(setting.BlockReadRetries.From(read)),
 		writeRetries:    int(setting.BlockWriteRetries.From(read)),
+		leaseInterval:   leaseInterval,
+		replacement:     readReplacement(read),
 		retryPause:      setting.BlockRetryPause.From(read),
 	}
 	var sizeErr, umaskErr, protectionErr error

@@ -6,40 +6,92 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"net"
-	"sync"
+	"strings"
 	"time"
 
-	library "github.com/colinmarc/hdfs/v2"
+	"github.com/klauspost/reedsolomon"
 
+	"github.com/howdah/howdah/runtime/internal/hadoop/datanode"
+	"github.com/howdah/howdah/runtime/internal/hadoop/erasure"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
-	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 )
 
-const (
-	// The NameNode lets another client take over a file whose lease is a minute old.
-	leaseInterval = 20 * time.Second
-	completeLimit = 2 * time.Minute
-	// After shunLimit the NameNode has given up on a dead DataNode itself.
-	shunLimit    = 10 * time.Minute
-	probeTimeout = 5 * time.Second
-	// maxWriteBytes bounds the copy that the library makes of what it is given.
-	maxWriteBytes = 1 << 20
-)
+const completeLimit = 2 * time.Minute
 
-// create makes a file and any missing parents, and stores what is written as it is. It also returns
-// the file's FileEncryptionInfoProto, or nil. Errors of later writes name path.
+// A writer cuts a file into blocks, or block groups, and keeps the NameNode informed.
+type writer struct {
+	ctx        context.Context
+	end        context.CancelCauseFunc // It closes the connections to DataNodes.
+	nn         *namenode
+	client     *datanode.Client
+	path, name string
+	status     hdfsrpc.Status
+	policy     *erasure.Policy // Nil for a replicated file.
+	coder      reedsolomon.Encoder
+
+	previous *hdfsrpc.BlockID // The last finished block.
+	current  blockWriter      // Nil between blocks.
+	room     int64            // In current.
+	err      error
+}
+
+// A blockWriter writes one block or block group, of at least one byte.
+type blockWriter interface {
+	write(p []byte) error
+	finish() (hdfsrpc.BlockID, error)
+}
+
+// create makes a file, and stores what is written as it is. It also returns the file's
+// FileEncryptionInfoProto, or nil. Errors of later writes name path.
 func (nn *namenode) create(ctx context.Context, path, name string, options CreateOptions) (_ *writer, encryption []byte, err error) {
-	w := &writer{path: path, name: name, renewed: time.Now()}
-	if w.session, err = nn.newSession(ctx, w.answer); err != nil {
-		return nil, nil, err
-	}
+	w := &writer{nn: nn, path: path, name: name}
+	w.ctx, w.end = nn.fileContext(ctx)
 	if err := w.create(options); err != nil {
 		w.end(err)
 		return nil, nil, err
 	}
-	return w, w.encryption, nil
+	nn.holdLease(w.ctx, w.client.Name)
+	return w, w.status.Encryption, nil
+}
+
+func (w *writer) create(options CreateOptions) error {
+	const createFlag, encryptionZonesVersion = 1, 2
+	defaults, err := w.nn.serverDefaults(w.ctx)
+	if err != nil {
+		return err
+	}
+	if w.client, err = w.nn.dataNodes(w.ctx); err != nil {
+		return err
+	}
+	site := w.nn.site
+	masked, unmasked := site.permissions(options.Perm, 0o666)
+	reply, err := hdfsrpc.Create.Call(w.ctx, w.nn, hdfsrpc.CreateRequest{
+		Path: w.name, Masked: masked, Unmasked: unmasked, Client: w.client.Name, Flags: createFlag,
+		Replication: cmp.Or(int64(options.Replication), site.replication, defaults.Replication),
+		BlockSize:   cmp.Or(site.blockSize, defaults.BlockSize), CryptoVersions: []int{encryptionZonesVersion},
+	})
+	if err != nil {
+		return err
+	}
+	if reply.Value == nil || reply.Value.BlockSize <= 0 {
+		return errors.New("the NameNode did not describe the new file")
+	}
+	if w.status = *reply.Value; w.status.Coding == nil {
+		return nil
+	}
+	policy, err := erasure.PolicyOf(*w.status.Coding)
+	if err == nil && w.status.BlockSize < policy.CellBytes {
+		err = fmt.Errorf("a block of %d bytes cannot hold a cell of %s: raise dfs.blocksize", w.status.BlockSize, policy.Name)
+	}
+	if err == nil {
+		w.policy = &policy
+		w.coder, err = policy.NewCoder()
+	}
+	if err != nil {
+		return w.discard(err)
+	}
+	return nil
 }
 
 // discard removes a file to which nothing was written, and returns why.
@@ -49,116 +101,88 @@ func (w *writer) discard(why error) error {
 	return errors.Join(why, err)
 }
 
-type writer struct {
-	*session
-	path, name        string
-	blockSize, offset int64
-	created           []byte // The NameNode's reply to create.
-	encryption        []byte
-	file              *library.FileWriter
-	err               error
-
-	previous  *hdfsrpc.BlockID // The last finished block.
-	allocated *hdfsrpc.Block   // The block that the Write in progress began, if it began one.
-	renewed   time.Time
+func (w *writer) Write(p []byte) (written int, _ error) {
+	for written < len(p) && w.err == nil {
+		if w.current == nil {
+			w.current, w.room = w.newBlock()
+		}
+		size := int(min(int64(len(p)-written), w.room))
+		err := w.current.write(p[written : written+size])
+		if w.room -= int64(size); err == nil && w.room == 0 {
+			err = w.finishBlock()
+		}
+		if err != nil {
+			w.fail("write", err)
+			break
+		}
+		written += size
+	}
+	return written, w.err
 }
 
-func (w *writer) create(options CreateOptions) error {
-	const createFlag, encryptionZonesVersion = 1, 2
-	site := w.nn.site
-	w.blockSize = cmp.Or(site.blockSize, w.defaults.BlockSize)
-	masked, unmasked := site.permissions(options.Perm, 0o666)
-	reply, err := hdfsrpc.Create.Call(w.ctx, w.nn, hdfsrpc.CreateRequest{
-		Path: w.name, Masked: masked, Unmasked: unmasked, Client: w.client.Name(), Flags: createFlag,
-		Replication: cmp.Or(int64(options.Replication), site.replication, w.defaults.Replication),
-		BlockSize:   w.blockSize, CryptoVersions: []int{encryptionZonesVersion},
-	})
-	if err != nil {
-		return err
+func (w *writer) newBlock() (_ blockWriter, room int64) {
+	if w.policy == nil {
+		return &replicaWriter{writer: w}, w.status.BlockSize
 	}
-	if reply.Value == nil || w.blockSize <= 0 {
-		return errors.New("the NameNode did not describe the new file")
-	}
-	if reply.Value.Coding != nil {
-		return w.discard(erasureCoded(*reply.Value.Coding))
-	}
-	w.encryption, reply.Value.Encryption = reply.Value.Encryption, nil // Or the library would encrypt.
-	w.created = pb.Marshal(reply)
-	return w.attach()
+	return &groupWriter{writer: w}, w.status.BlockSize / w.policy.CellBytes * w.policy.StripeBytes()
 }
 
-// attach gives the library the file, to write from the start of a block.
-func (w *writer) attach() (err error) {
-	w.file, err = w.client.CreateFile(w.name, 0, w.blockSize, 0)
+func (w *writer) finishBlock() error {
+	if w.current == nil {
+		return nil
+	}
+	block, err := w.current.finish()
+	w.previous, w.current = &block, nil
 	return err
 }
 
-func (w *writer) answer(method string, request []byte) ([]byte, error) {
-	switch method {
-	case "create":
-		return w.created, nil
-	case "addBlock":
-		return w.addBlock(request)
-	case "updateBlockForPipeline":
-		// The library calls this after each block and ignores the reply. It would cost the
-		// NameNode a write to its edit log, for a generation stamp that is never used.
-		var block pb.Only[hdfsrpc.BlockID]
-		err := pb.Unmarshal(request, &block)
-		return pb.Marshal(pb.Wrap(hdfsrpc.Block{BlockID: block.Value})), err
-	case "complete":
-		return w.complete(request)
-	case "renewLease": // The library asks every second.
-		if time.Since(w.renewed) > leaseInterval {
-			w.renewed = time.Now()
-			_, _ = w.nn.Call(w.ctx, method, request) // If the lease is lost, the next call says so.
-		}
-		return nil, nil
-	}
-	return w.nn.Call(w.ctx, method, request)
-}
-
-// A shunned is a DataNode that refused a connection, and that the NameNode may yet think alive.
-type shunned struct {
-	hdfsrpc.DataNode
-	until time.Time
-}
-
-func (w *writer) addBlock(encoded []byte) ([]byte, error) {
-	var request hdfsrpc.AddBlockRequest
-	if err := pb.Unmarshal(encoded, &request); err != nil {
-		return nil, err
-	}
-	w.previous = cmp.Or(request.Previous, w.previous) // If the library was attached anew, it thinks the file empty.
-	request.Previous = w.previous
-	choosy := request
-	for _, value := range w.nn.unreachable.Range {
-		if node := value.(shunned); time.Now().Before(node.until) {
-			choosy.Excluded = append(choosy.Excluded, node.DataNode)
-		}
-	}
-	reply, err := hdfsrpc.AddBlock.Call(w.ctx, w.nn, choosy)
-	if ipc.IsClass(err, "IOException") && len(choosy.Excluded) > len(request.Excluded) {
-		w.nn.unreachable.Clear() // Too few are left, so give the others another chance.
+// addBlock returns the next block or group, on DataNodes that have not failed lately if there are enough.
+func (w *writer) addBlock() (hdfsrpc.Block, error) {
+	refusers := &w.nn.transfers.refusers
+	request := hdfsrpc.AddBlockRequest{Path: w.name, FileID: w.status.FileID, Client: w.client.Name, Previous: w.previous, Excluded: refusers.list()}
+	reply, err := hdfsrpc.AddBlock.Call(w.ctx, w.nn, request)
+	if ipc.IsClass(err, "IOException") && len(request.Excluded) > 0 {
+		refusers.clear()
+		request.Excluded = nil
 		reply, err = hdfsrpc.AddBlock.Call(w.ctx, w.nn, request)
 	}
-	if err != nil {
-		return nil, err
+	switch {
+	case ipc.IsClass(err, "IOException") && w.policy != nil && strings.Contains(err.Error(), "required nodes"):
+		err = fmt.Errorf("%s needs at least %d DataNodes with room for a block: %s: %w", w.policy.Name, w.policy.Data, fewerNodesRemedy, err)
+	case err == nil && len(reply.Value.Nodes) == 0:
+		err = errors.New("the NameNode chose no DataNode")
 	}
-	w.allocated = &reply.Value
-	if len(w.allocated.Nodes) == 0 {
-		return nil, errors.New("the NameNode chose no DataNode")
+	return reply.Value, err
+}
+
+func (w *writer) abandon(block hdfsrpc.BlockID) error {
+	_, err := hdfsrpc.AbandonBlock.Call(w.ctx, w.nn, hdfsrpc.AbandonRequest{Block: block, Path: w.name, FileID: w.status.FileID, Client: w.client.Name})
+	return err
+}
+
+// restamp returns a new generation for a block, and tokens.
+func (w *writer) restamp(block hdfsrpc.BlockID) (hdfsrpc.Block, error) {
+	reply, err := hdfsrpc.UpdateBlockForPipeline.Call(w.ctx, w.nn, hdfsrpc.RestampRequest{Block: block, Client: w.client.Name})
+	return reply.Value, err
+}
+
+// updatePipeline gives a block the generation that its replicas at some places now have.
+func (w *writer) updatePipeline(block *hdfsrpc.BlockID, generation uint64, places []hdfsrpc.Place) error {
+	request := hdfsrpc.PipelineRequest{Client: w.client.Name, Old: *block}
+	block.Generation = generation
+	request.New = *block
+	for _, place := range places {
+		request.Nodes, request.StorageIDs = append(request.Nodes, place.NodeID), append(request.StorageIDs, place.StorageID)
 	}
-	return pb.Marshal(reply), nil
+	_, err := hdfsrpc.UpdatePipeline.Call(w.ctx, w.nn, request)
+	return err
 }
 
 // complete asks until the NameNode has heard from the DataNodes of the last block.
-func (w *writer) complete(encoded []byte) ([]byte, error) {
-	var request hdfsrpc.CompleteRequest
-	if err := pb.Unmarshal(encoded, &request); err != nil {
-		return nil, err
-	}
+func (w *writer) complete() error {
+	request := hdfsrpc.CompleteRequest{Path: w.name, FileID: w.status.FileID, Client: w.client.Name, Last: w.previous}
 	start := time.Now()
-	return pb.Marshal(pb.Wrap(true)), ipc.Poll(w.ctx, func() (bool, error) {
+	return ipc.Poll(w.ctx, func() (bool, error) {
 		if time.Since(start) > completeLimit {
 			return false, fmt.Errorf("the last block was not replicated within %s", completeLimit)
 		}
@@ -167,68 +191,21 @@ func (w *writer) complete(encoded []byte) ([]byte, error) {
 	})
 }
 
-func (w *writer) Write(p []byte) (written int, err error) {
-	for written < len(p) && w.err == nil {
-		size := int(min(int64(len(p)-written), maxWriteBytes, w.blockSize-w.offset%w.blockSize))
-		if err := w.writeInBlock(p[written : written+size]); err != nil {
-			w.fail("write", err)
-			break
-		}
-		written += size
-		w.offset += int64(size)
-	}
-	return written, w.err
-}
-
-// writeInBlock writes bytes that lie in one block. If they are its first and the DataNodes fail,
-// nothing is lost yet, and the block is begun again elsewhere.
-func (w *writer) writeInBlock(p []byte) error {
-	for retries := 0; ; retries++ {
-		w.allocated, w.dials = nil, 0
-		_, err := w.file.Write(p)
-		if err == nil || w.allocated == nil || w.cause != nil || retries == w.nn.site.writeRetries {
-			return err
-		}
-		w.shunUnreachable(w.allocated.Nodes)
-		if err := w.file.Abandon(); err != nil {
-			return err
-		}
-		if err := w.attach(); err != nil {
-			return err
-		}
-	}
-}
-
-// shunUnreachable finds the dead among a failed pipeline's DataNodes. The library does not say which it was.
-func (w *writer) shunUnreachable(nodes []hdfsrpc.DataNode) {
-	var probes sync.WaitGroup
-	for _, node := range nodes {
-		address := w.nn.site.nodeAddress(node, node.TransferPort)
-		probes.Go(func() {
-			if socket, err := (&net.Dialer{Timeout: probeTimeout}).DialContext(w.ctx, "tcp", address); err == nil {
-				socket.Close()
-			} else if w.ctx.Err() == nil {
-				w.nn.unreachable.Store(address, shunned{node, time.Now().Add(shunLimit)})
-			}
-		})
-	}
-	probes.Wait()
-}
-
-// fail gives up on the file and leaves it unfinished. The library's Close would complete it short.
+// fail gives up on the file and leaves it unfinished.
 func (w *writer) fail(op string, err error) {
-	w.err = w.nn.pathError(op, w.path, w.explain(err))
+	w.err, w.current = w.nn.pathError(op, w.path, cmp.Or(context.Cause(w.ctx), err)), nil
 	w.end(w.err)
-	if w.file != nil {
-		_ = w.file.Abandon() // Only to stop its goroutines: no call gets through now.
-	}
 }
 
 func (w *writer) Close() error {
 	if w.err != nil {
 		return w.err
 	}
-	if err := w.file.Close(); err != nil {
+	err := w.finishBlock()
+	if err == nil {
+		err = w.complete()
+	}
+	if err != nil {
 		w.fail("close", err)
 		return w.err
 	}
