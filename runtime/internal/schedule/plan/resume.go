@@ -60,8 +60,8 @@ func (s *step) tryToReuse(ctx context.Context, dir string) (obstacle string, err
 	if difference := r.Origin.difference(s.fullOrigin()); difference != "" {
 		return difference, nil
 	}
-	if tooMany := s.checkSkipped(r.Status) != nil; tooMany {
-		return "it skipped more bad records than are allowed now", nil
+	if s.checkSkipped(r.Status) != nil {
+		return "it skipped more bad records than are allowed now", nil //nolint:nilerr // Running it again shows which.
 	}
 	files := map[string]string{}
 	if err := s.plan.stampFiles(ctx, dir, "", files); err != nil {

@@ -33,7 +33,8 @@ var (
 //
 //	.NAME.howdah/run-ID/lease      made once, and locked if it is local
 //	.NAME.howdah/run-ID/output/    where the job commits
-//	.NAME.howdah/run-ID/steps/N/   a chain's intermediate output
+//	.NAME.howdah/run-ID/included   the files that earlier steps add: see include.go
+//	.NAME.howdah/steps/            those steps: see steps.go
 //	.NAME.howdah/swap/run-ID/      the one swap in progress: see swap.go
 //
 // The last run to leave deletes the area. It may instead be NAME/.howdah: see place.go.
