@@ -107,7 +107,7 @@ func (t *traces) finish(ctx context.Context, status Status) (Status, error) {
 // withhold kills a job that has succeeded, if its output is yet to be published and nobody is doing that.
 func (t *traces) withhold(ctx context.Context, status Status) (Status, error) {
 	if t.IsEarlier {
-		return t.describe(ctx, status)
+		return t.finish(ctx, status)
 	}
 	return t.inTurn(ctx, status, graceEnd(status), func(ctx context.Context) (outcome, error) {
 		return outcome{eval.Killed, "Killed with howdah before its output was published."}, errors.Join(t.abort(ctx, true), t.discard(ctx))
