@@ -159,7 +159,19 @@ func testSafeMode(t *testing.T, f *fixture) {
 }
 
 func BenchmarkClusterTransfer(b *testing.B) {
-	f := connect(b, testcluster.Start(b, testcluster.Options{HDFSOnly: true}).Settings())
+	benchmarkTransfer(b, connect(b, testcluster.Start(b, testcluster.Options{HDFSOnly: true}).Settings()))
+}
+
+func BenchmarkClusterStriped(b *testing.B) {
+	f := connect(b, testcluster.Start(b, testcluster.Options{HDFSOnly: true, DataNodes: 9}).Settings())
+	f.check(f.MkdirAll(b.Context(), f.dir))
+	_, name := Split(f.dir)
+	f.call("setErasureCodingPolicy", pb.Marshal(folderSetting{name, "RS-6-3-1024k"}))
+	f.dir += "/below"
+	benchmarkTransfer(b, f)
+}
+
+func benchmarkTransfer(b *testing.B, f *fixture) {
 	data := noise(64 * mib)
 	b.Run("write", func(b *testing.B) {
 		b.SetBytes(int64(len(data)))
