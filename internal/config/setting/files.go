@@ -38,7 +38,7 @@ var (
 var (
 	DefaultFS            = hdfs.text("fs.defaultFS", "file:///", "Where a path without a scheme is", was("fs.default.name"))
 	HomePrefix           = hdfs.text("dfs.user.home.dir.prefix", "/user", "A relative path starts in the user's folder under this", asInHadoop)
-	BlockSize            = hdfs.text("dfs.blocksize", "", "For new files", byDefault("the NameNode's"), was("dfs.block.size"))
+	BlockSize            = hdfs.text("dfs.blocksize", "", "For new files", byDefault("the NameNode's"), was("dfs.block.size"), dispensable)
 	Replication          = hdfs.whole("dfs.replication", 0, 1, math.MaxInt32, "For new files", byDefault("the NameNode's"))
 	Umask                = hdfs.text("fs.permissions.umask-mode", "022", "For new files and folders", was("dfs.umaskmode"), asInHadoop)
 	UseDataNodeHostnames = hdfs.flag("dfs.client.use.datanode.hostname", false, "Reaches DataNodes by name, not by address", asInHadoop)

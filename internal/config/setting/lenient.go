@@ -3,6 +3,7 @@ package setting
 import (
 	"fmt"
 	"regexp"
+	"slices"
 	"strings"
 )
 
@@ -11,6 +12,13 @@ import (
 
 // needed marks a number that decides a job's records, so that no default can stand in for it.
 func needed(d *Declaration) { d.isNeeded = true }
+
+// dispensable marks a text that only tunes a job, and so counts as unset if it does not expand.
+func dispensable(d *Declaration) { d.ignores = HasVariable }
+
+func (n Name) ignores(text string) bool {
+	return HasVariable(text) && slices.ContainsFunc(All(), func(d Declaration) bool { return d.Key == n.Key && d.ignores != nil })
+}
 
 // capped marks a number for which Java has no such limit as ours, and that only tunes a job. A
 // larger value is read as the limit.

@@ -44,7 +44,7 @@ type Text struct {
 
 // Get returns the value, or else the default.
 func (t Text) Get(values Values) string {
-	if text := t.text(values); text != "" {
+	if text := t.text(values); text != "" && !t.ignores(text) {
 		return text
 	}
 	return t.Default

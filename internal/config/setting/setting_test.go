@@ -44,11 +44,14 @@ setting mapreduce.framework.name is "spark": want local or yarn`
 func TestWhatJavaPassesOverIsIgnoredWithAWarning(t *testing.T) {
 	read := NewReader(Values{
 		AwaitNodeRestart.Key: "1", MarkSuccess.Key: "no", TaskTimeout.Key: "${site.timeout}", SortMB.Key: "${x}", VirtualRatio.Key: "${x}",
-		ReduceMB.Key: "512", "mapreduce.reduce.resource.memory": "3Gi", "mapreduce.map.resource.vcores": "${x}",
+		ReduceMB.Key: "512", "mapreduce.reduce.resource.memory": "3Gi", "mapreduce.map.resource.vcores": "${x}", BlockSize.Key: "${x}",
 	})
 	if AwaitNodeRestart.From(read) || !AwaitNodeRestart.Or(true).From(read) || !MarkSuccess.From(read) || TaskTimeout.From(read) != 10*time.Minute ||
 		SortMB.From(read) != 256 || VirtualRatio.From(read) != 2.1 || ReduceMB.From(read) != 3072 || MapCores.From(read) != 1 || read.Err() != nil {
 		t.Errorf("misread %v, or %v", read.Values, read.Err())
+	}
+	if BlockSize.Get(read.Values) != "" || Queue.Get(Values{Queue.Key: "${x}"}) != "${x}" {
+		t.Error("the wrong texts went without their variables")
 	}
 	if ignored := Ignored(read.Values); len(ignored) != len(read.Values)-1 || !strings.Contains(ignored[ReduceMB.Key], "resource.memory beats") {
 		t.Errorf("got %q", ignored)

@@ -13,7 +13,6 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
-	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -144,7 +143,7 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 			warn.Printf(ctx, "%s", warning)
 		}
 		s := &step{Step: described, plan: p, number: number, isLast: number == len(job.Steps)-1, conf: p.Configure(described)}
-		for _, warning := range setting.Misspelt(s.conf.Settings()) {
+		for _, warning := range s.conf.Warnings() {
 			if !warned[warning] {
 				warned[warning] = true
 				warn.Printf(ctx, "%s", warning)

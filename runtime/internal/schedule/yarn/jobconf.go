@@ -51,12 +51,12 @@ var requiredSettings = map[string]string{
 
 // adaptToMaster makes the settings that turn a MapReduce job into a Howdah job.
 func adaptToMaster(c *conf.Configuration) error {
+	dropUnexpanded(c)
 	for _, s := range quickDefaults {
 		c.SetDefault(s.Key, s.Default)
 	}
 	c.Set("hadoop.http.filter.initializers", "org.apache.hadoop.yarn.server.webproxy.amfilter.AmFilterInitializer")
 	c.Unset("mapreduce.job.jar")
-	dropUnexpanded(c)
 
 	settings, required := c.Settings(), maps.Clone(requiredSettings)
 	// The ApplicationMaster takes what job.xml lacks from its node, so 0 must be spelt out.
