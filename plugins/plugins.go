@@ -36,6 +36,8 @@ type handle struct {
 	inputFormats, outputFormats *remote.Client
 	// release lets a plugin in this process free its end of the link.
 	release func()
+	// supervisor is such a plugin, if it runs programs.
+	supervisor boundary.Supervisor
 }
 
 // Start starts a plugin in the working folder dir, and sends what it prints to log. The plugin is
@@ -110,7 +112,9 @@ func (p *handle) connect(program boundary.Program, files []*os.File) error {
 	users.Add(1) // The host may start a task even after it has hung up.
 	p.release = sync.OnceFunc(users.Done)
 	serveFormats(link, program, users)
-	p.control = detached{Control: program.Connect(link, boundary.Probe{}), users: users}
+	service := program.Connect(link, boundary.Probe{})
+	p.control = detached{Control: service, users: users}
+	p.supervisor, _ = service.(boundary.Supervisor)
 	go func() {
 		users.Wait()
 		link.Close()
@@ -163,6 +167,10 @@ func (p *handle) PID() int {
 func (p *handle) Close() {
 	if p.process != nil {
 		p.process.Stop()
+	}
+	if p.supervisor != nil {
+		p.link.Hangup()
+		p.supervisor.Wait()
 	}
 	if p.release != nil {
 		p.release()

@@ -14,7 +14,11 @@ var crashLine = regexp.MustCompile(`(?m)(panic: |fatal error: |^SIG[A-Z]+: ).*$`
 
 func (p *handle) Postmortem(hung bool) *protocol.Failure {
 	if p.process == nil {
-		return &protocol.Failure{Message: "the job stopped answering"}
+		failure := &protocol.Failure{Message: "the job stopped answering"}
+		if p.supervisor != nil {
+			failure.Stack = p.supervisor.Awaited()
+		}
+		return failure
 	}
 	state, printed := p.process.Postmortem(hung)
 	failure := &protocol.Failure{Message: fmt.Sprintf("the job's process exited with status %d", state.ExitCode())}

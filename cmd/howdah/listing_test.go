@@ -26,6 +26,9 @@ func describeCommand(command *cobra.Command) []string {
 			lines = append(lines, fmt.Sprintf("%s --%s is also -%s", path, flag.Name, flag.Shorthand))
 		}
 	})
+	for i := 0; i < len(streamingFlags) && command.Name() == "streaming"; i++ {
+		lines = append(lines, strings.TrimSpace(fmt.Sprintf("%s -%s %s", path, streamingFlags[i].name, streamingFlags[i].value)))
+	}
 	for _, child := range command.Commands() {
 		lines = append(lines, describeCommand(child)...)
 	}

@@ -63,7 +63,7 @@ func execute(args []string) int {
 func dispatch(ctx context.Context, root *cobra.Command, args []string) (*cobra.Command, error) {
 	root.InitDefaultCompletionCmd()
 	command, rest, _ := root.Find(args) // Executing it reports the error.
-	if completing := len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd); !completing {
+	if completing := len(args) > 0 && strings.HasPrefix(args[0], cobra.ShellCompRequestCmd); !completing && !command.DisableFlagParsing {
 		if err := checkDashes(command, rest); err != nil {
 			return command, err
 		}

@@ -54,6 +54,7 @@ func newRootCommand(g *globals) *cobra.Command {
 	cobra.CheckErr(cmp.Or(flags.MarkHidden("keytab"), flags.MarkHidden("principal")))
 	root.AddCommand(
 		newRunCommand(g),
+		newStreamingCommand(g),
 		newCatCommand(g),
 		newSplitsCommand(g),
 		newNewCommand(g),

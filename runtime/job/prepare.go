@@ -85,7 +85,7 @@ func (s Spec) environment(site *conf.Configuration) *plan.Environment {
 
 // open builds the program if need be, and opens the storage.
 func (s Spec) open(ctx context.Context, env *plan.Environment) (err error) {
-	if env.Source, err = s.Program.native(ctx); err == nil {
+	if env.Source, err = s.Program.native(ctx, env.Log); err == nil {
 		env.FS, err = storage.New(env.Settings)
 	}
 	return err

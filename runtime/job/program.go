@@ -11,6 +11,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/plugins"
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/streaming"
 	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 )
 
@@ -28,6 +29,7 @@ const (
 	binaryProgram
 	packageProgram
 	identityProgram
+	streamingProgram
 	inProcessProgram
 )
 
@@ -39,6 +41,10 @@ func Package(dir string) Program { return Program{kind: packageProgram, path: di
 
 // Identity is the job that copies records, and so converts between formats and codecs.
 func Identity() Program { return Program{kind: identityProgram, path: "identity"} }
+
+// Streaming is the job that runs other programs as its mapper and reducer. Hadoop Streaming's
+// settings describe it, such as stream.map.streamprocessor: see docs/settings.md.
+func Streaming() Program { return Program{kind: streamingProgram, path: "streaming"} }
 
 // InProcess is a job that runs inside this program, one task at a time; see sdk.InProcess. It can
 // run only locally.
@@ -68,7 +74,7 @@ func (p Program) String() string { return p.path }
 
 // Usage lists the jobs, named inputs and parameters that the program has, as --help shows them.
 func (p Program) Usage(ctx context.Context) (string, error) {
-	source, err := p.native(ctx)
+	source, err := p.native(ctx, io.Discard)
 	if err != nil {
 		return "", err
 	}
@@ -87,13 +93,15 @@ func (p Program) name() string {
 	return p.path
 }
 
-// native returns the program as it runs on this machine.
-func (p Program) native(ctx context.Context) (boundary.Source, error) {
+// native returns the program as it runs on this machine. One that has no process of its own prints to log.
+func (p Program) native(ctx context.Context, log io.Writer) (boundary.Source, error) {
 	switch p.kind {
 	case noProgram:
 		return boundary.Source{}, plan.WrongUsage("the spec has no Program")
 	case identityProgram:
 		return identity.Source(), nil
+	case streamingProgram:
+		return streaming.Source(log), nil
 	case inProcessProgram:
 		return p.source, nil
 	}
@@ -104,7 +112,7 @@ func (p Program) native(ctx context.Context) (boundary.Source, error) {
 // forNodes returns the binary for a cluster, or "" if the host serves the job itself.
 func (p Program) forNodes(ctx context.Context, platform gobuild.Platform) (string, error) {
 	switch p.kind {
-	case identityProgram:
+	case identityProgram, streamingProgram:
 		return "", nil
 	case inProcessProgram:
 		return "", plan.WrongUsage("a job that lives in this process cannot run on YARN; use job.Package or job.Binary")

@@ -30,25 +30,26 @@ type Section struct {
 }
 
 var (
-	jobs     = &Section{Title: "Every job"}
-	input    = &Section{Title: "Input"}
-	output   = &Section{Title: "Output"}
-	tables   = &Section{Title: "Tables"}
-	sorting  = &Section{Title: "Combining and sorting"}
-	local    = &Section{Title: "Local runs"}
-	hdfs     = &Section{Title: "HDFS"}
-	yarn     = &Section{Title: "YARN"}
-	master   = &Section{Title: "The ApplicationMaster"}
-	shuffle  = &Section{Title: "The shuffle on YARN"}
-	servers  = &Section{Title: "Servers"}
-	security = &Section{Title: "Security"}
+	jobs      = &Section{Title: "Every job"}
+	input     = &Section{Title: "Input"}
+	output    = &Section{Title: "Output"}
+	tables    = &Section{Title: "Tables"}
+	sorting   = &Section{Title: "Combining and sorting"}
+	streaming = &Section{Title: "Streaming"}
+	local     = &Section{Title: "Local runs"}
+	hdfs      = &Section{Title: "HDFS"}
+	yarn      = &Section{Title: "YARN"}
+	master    = &Section{Title: "The ApplicationMaster"}
+	shuffle   = &Section{Title: "The shuffle on YARN"}
+	servers   = &Section{Title: "Servers"}
+	security  = &Section{Title: "Security"}
 	// instructions go from the submitter to its tasks, and are not for users.
 	instructions = &Section{}
 )
 
 // Sections returns the settings that users may give.
 func Sections() []*Section {
-	return []*Section{jobs, input, output, tables, sorting, local, hdfs, yarn, master, shuffle, servers, security}
+	return []*Section{jobs, input, output, tables, sorting, streaming, local, hdfs, yarn, master, shuffle, servers, security}
 }
 
 // All returns every declaration, with the submitter's instructions to its tasks.

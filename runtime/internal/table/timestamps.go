@@ -11,8 +11,9 @@ import (
 
 // isCopiedToText reports whether the rows go straight to a format that holds any timestamp.
 func isCopiedToText(settings formats.Settings) bool {
-	isIdentity, _ := setting.IsIdentity.Get(settings) // Only the submitter sets it.
-	return isIdentity && slices.Contains([]string{"csv", "json"}, setting.OutputFormat.Get(settings))
+	isIdentity, _ := setting.IsIdentity.Get(settings) // Only the submitter sets these.
+	isStreaming, _ := setting.IsStreaming.Get(settings)
+	return isStreaming || isIdentity && slices.Contains([]string{"csv", "json"}, setting.OutputFormat.Get(settings))
 }
 
 // narrowed returns t with only timestamps that Avro has, since a whole row may be written anywhere.

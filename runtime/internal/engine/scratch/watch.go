@@ -50,8 +50,8 @@ func (d *Dir) removeWatched() error {
 	return err
 }
 
-// taskFile matches part-r-00000, errors-m-00012.gz and the like.
-var taskFile = regexp.MustCompile(`-[mr]-\d{5,}(\.|$)`)
+// taskFile matches part-r-00000, part-00000, errors-m-00012.gz and the like.
+var taskFile = regexp.MustCompile(`(^part|-[mr])-\d{5,}(\.|$)`)
 
 // removeUnfinished deletes _temporary and the files that an interrupted job commit had moved out of
 // it. Anything else was put there by somebody since, and keeps the folder. The marker goes last.

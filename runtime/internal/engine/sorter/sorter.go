@@ -180,9 +180,10 @@ func (s *Sorter) Finish() ([]ifile.File, error) {
 	return s.spills, nil
 }
 
-func (s *Sorter) spill() error {
-	added := s.entries[s.first:]
-	grouped := s.entries[s.first-len(added) : s.first]
+// group orders the entries by partition, and leaves in counts where each ends. added is then spare.
+func (s *Sorter) group() (grouped, added []entry) {
+	added = s.entries[s.first:]
+	grouped = s.entries[s.first-len(added) : s.first]
 	ends := s.counts
 	var total uint32
 	for partition, count := range ends {
@@ -193,7 +194,17 @@ func (s *Sorter) spill() error {
 		grouped[*at] = added[i]
 		*at++
 	}
+	return grouped, added
+}
 
+func (s *Sorter) empty() {
+	s.first, s.used = len(s.entries), 0
+	clear(s.counts)
+}
+
+func (s *Sorter) spill() error {
+	grouped, added := s.group()
+	ends := s.counts
 	radix := radixSort{records: s.memory}
 	var start uint32
 	err := s.writeSpill(s.options.Memory, s.used, func(w *ifile.Writer, partition int) {
@@ -203,8 +214,7 @@ func (s *Sorter) spill() error {
 		start = ends[partition]
 	})
 	s.Spilled += int64(len(added))
-	s.first, s.used = len(s.entries), 0
-	clear(s.counts)
+	s.empty()
 	return err
 }
 

@@ -40,7 +40,11 @@ func (h *host) examine(cause error) error {
 	case reported:
 	case errors.Is(cause, errHung):
 		failure = plugin.Postmortem(true)
-		failure.Message = fmt.Sprintf("no progress for %s; if the work is only slow, call task.Progress or raise %s", h.options.Timeout, setting.TaskTimeout)
+		remedy := "call task.Progress"
+		if setting.IsStreaming.IsSet(h.Settings) {
+			remedy = "print reporter:status: lines on standard error"
+		}
+		failure.Message = fmt.Sprintf("no progress for %s; if the work is only slow, %s or raise %s", h.options.Timeout, remedy, setting.TaskTimeout)
 	case errors.Is(cause, errGarbled):
 		return Permanent(cause)
 	case errors.Is(cause, channel.ErrClosed):

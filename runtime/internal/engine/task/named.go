@@ -75,18 +75,18 @@ func (s *Step) Describe(sink protocol.Sink) formats.Output {
 }
 
 // fileName returns the path of a task's file below the step's output, without its extension.
-func (s *Step) fileName(sink protocol.Sink, base string, task ids.Task) (string, error) {
+func (s *Step) fileName(sink protocol.Sink, stem string, task ids.Task) (string, error) {
 	root := "/"
 	switch {
 	case sink.Output != "" && s.isLast:
-		base = sink.Output
+		stem = sink.Output + "-" + task.Letter() + "-"
 	case sink.Output != "":
-		root, base = "/"+NamedDir, fmt.Sprintf("%s-step%d", sink.Output, s.Setup.Step+1)
+		root, stem = "/"+NamedDir, fmt.Sprintf("%s-step%d-%s-", sink.Output, s.Setup.Step+1, task.Letter())
 	case sink.Folder != "" && !s.isLast:
 		return "", errors.New("only the last step can write its main output to folders, since other steps read the rest; use a named Output's EmitTo")
 	}
 	if sink.Output != "" && s.endsInTable {
 		root = path.Join(root, tableout.NamedOutputsDir, sink.Output)
 	}
-	return path.Join(root, sink.Folder, fmt.Sprintf("%s-%s-%05d", base, task.Letter(), task.Number)), nil
+	return path.Join(root, sink.Folder, fmt.Sprintf("%s%05d", stem, task.Number)), nil
 }

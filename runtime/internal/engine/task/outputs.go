@@ -64,7 +64,7 @@ func (o *outputs) add(sink protocol.Sink) (err error) {
 	if sink.Folder, err = protocol.CleanFolder(sink.Folder); err != nil {
 		return Permanent(err)
 	}
-	name, err := o.host.step.fileName(sink, o.host.options.BaseName, o.host.ID.Task)
+	name, err := o.host.step.fileName(sink, PartStem(o.host.Settings, o.host.ID.Task.IsMap), o.host.ID.Task)
 	if err != nil {
 		return Permanent(err)
 	}

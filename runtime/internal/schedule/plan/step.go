@@ -19,6 +19,7 @@ import (
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/streaming"
 	"github.com/howdah/howdah/runtime/internal/engine/survey"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/table"
@@ -96,7 +97,7 @@ func (s *step) configure(ctx context.Context, job protocol.Job) error {
 		c.Set(setting.LocalReduces.Key, "1")
 	}
 	_, err = task.ReadOptions(c.Settings())
-	return err
+	return cmp.Or(err, s.configureStreaming())
 }
 
 // makeIntermediate sets the step's main output up for other steps, and its named ones as the last step has them.
@@ -130,6 +131,8 @@ func (s *step) surveyor(opened *task.Step, index int) survey.Surveyor {
 	switch {
 	case input.Step > 0:
 		format = catalog.SequenceFile
+	case s.isStreaming():
+		format = cmp.Or(s.plan.InputFormat, streaming.InputFormat(opened.Setup.Settings))
 	case input.Name == "":
 		format = cmp.Or(s.plan.InputFormat, format)
 	}
@@ -179,6 +182,9 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 			return err
 		}
 	}
+	if err := s.recutForStreaming(ctx); err != nil {
+		return err
+	}
 	files := slices.Concat(s.files...)
 	if p.IsIdentity {
 		s.warnOfRowsAsLines(ctx, opened, files)
@@ -193,7 +199,7 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 		return err
 	}
 	for _, sink := range checked.Outputs {
-		s.hasParts = s.hasParts || sink.Output == ""
+		s.hasParts = s.hasParts || sink.Output == "" && !s.isStreaming()
 		trial := io.Discard
 		if sink.Output == "" && opened.Writers[""].IsTable() {
 			s.emptyPart = new(bytes.Buffer)

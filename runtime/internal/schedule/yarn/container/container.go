@@ -19,6 +19,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
 	"github.com/howdah/howdah/runtime/internal/engine/identity"
+	"github.com/howdah/howdah/runtime/internal/engine/streaming"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
@@ -166,6 +167,10 @@ func pluginSource(env environment) (boundary.Source, error) {
 	}
 	if isIdentity, err := setting.IsIdentity.Get(env.settings); err != nil || isIdentity {
 		return identity.Source(), err
+	}
+	if isStreaming, err := setting.IsStreaming.Get(env.settings); err != nil || isStreaming {
+		// A program that ran java, as "hadoop fs" does, would otherwise find howdah there.
+		return streaming.Source(os.Stderr), errors.Join(err, os.Unsetenv("JAVA_HOME"))
 	}
 	return boundary.Binary(env.path(JobLink)), nil
 }

@@ -1,0 +1,59 @@
+package streaming
+
+import (
+	"fmt"
+	"maps"
+	"slices"
+	"strings"
+
+	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
+)
+
+// The stock classes that have an equivalent, by their simple names.
+const (
+	textInput           = "TextInputFormat"
+	keyValueInput       = "KeyValueTextInputFormat"
+	nLineInput          = "NLineInputFormat"
+	sequenceInput       = "SequenceFileInputFormat"
+	sequenceAsTextInput = "SequenceFileAsTextInputFormat"
+	avroAsTextInput     = "AvroAsTextInputFormat"
+	textOutput          = "TextOutputFormat"
+	sequenceOutput      = "SequenceFileOutputFormat"
+	identityMapper      = "IdentityMapper"
+	identityReducer     = "IdentityReducer"
+	aggregateCombiner   = "ValueAggregatorCombiner"
+	aggregateReducer    = "ValueAggregatorReducer"
+	hashPartitioner     = "HashPartitioner"
+	keyFieldPartitioner = "KeyFieldBasedPartitioner"
+	keyFieldComparator  = "KeyFieldBasedComparator"
+)
+
+// The catalog's name for each format class.
+var (
+	inputFormats = map[string]string{
+		textInput: catalog.Text, keyValueInput: catalog.KeyValue, nLineInput: catalog.Text,
+		sequenceInput: catalog.SequenceFile, sequenceAsTextInput: catalog.SequenceFile, avroAsTextInput: catalog.Avro,
+	}
+	outputFormats = map[string]string{textOutput: catalog.Text, sequenceOutput: catalog.SequenceFile}
+)
+
+// stockPackages hold the stock classes of Hadoop's two APIs, and Avro's.
+var stockPackages = []string{
+	"", "org.apache.avro.mapred.", "org.apache.hadoop.mapred.", "org.apache.hadoop.mapred.lib.", "org.apache.hadoop.mapred.lib.aggregate.",
+	"org.apache.hadoop.mapreduce.lib.input.", "org.apache.hadoop.mapreduce.lib.output.", "org.apache.hadoop.mapreduce.lib.partition.",
+}
+
+// readClass returns the simple name of the class in a setting, which must be one of those known, or
+// "" if there is none.
+func readClass(read *setting.Reader, s setting.Text, role string, known ...string) string {
+	class := s.Get(read.Values)
+	start := strings.LastIndex(class, ".") + 1
+	if class == "" || slices.Contains(stockPackages, class[:start]) && slices.Contains(known, class[start:]) {
+		return class[start:]
+	}
+	read.Note(fmt.Errorf("the %s %s is a Java class, and no task has a JVM; there are equivalents only of %s", role, class, strings.Join(known, ", ")))
+	return ""
+}
+
+func classesOf(formats map[string]string) []string { return slices.Sorted(maps.Keys(formats)) }

@@ -1,0 +1,5 @@
+//go:build !linux
+
+package streaming
+
+func resizePipe(uintptr, int) bool { return false }
