@@ -1,3 +1,4 @@
+import java.util.Arrays;
 import org.apache.hadoop.conf.Configuration;
 import org.apache.hadoop.fs.Path;
 import org.apache.hadoop.io.IntWritable;
@@ -12,9 +13,11 @@ import org.apache.hadoop.mapreduce.lib.map.TokenCounterMapper;
 import org.apache.hadoop.mapreduce.lib.output.FileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.output.SequenceFileOutputFormat;
 import org.apache.hadoop.mapreduce.lib.reduce.IntSumReducer;
+import org.apache.hadoop.streaming.StreamJob;
 import org.apache.hadoop.util.GenericOptionsParser;
+import org.apache.hadoop.util.ToolRunner;
 
-/** The workloads in Java, tuned for two cores: Baseline [-D key=value]... wordcount|sort|seqsort|avro IN OUT. */
+/** The workloads in Java, tuned for two cores: Baseline [-D key=value]... wordcount|sort|seqsort|avro IN OUT, or streaming FLAG... */
 public class Baseline {
   public static void main(String[] argv) throws Exception {
     Configuration conf = new Configuration();
@@ -32,6 +35,10 @@ public class Baseline {
     conf.setFloat("mapreduce.job.reduce.slowstart.completedmaps", 1);
     conf.setInt("mapreduce.job.reduces", 2);
     String[] args = new GenericOptionsParser(conf, argv).getRemainingArgs();
+    if (args[0].equals("streaming")) {
+      conf.setInt("mapreduce.client.progressmonitor.pollinterval", 50);
+      System.exit(ToolRunner.run(conf, new StreamJob(), Arrays.copyOfRange(args, 1, args.length)));
+    }
 
     Job job = Job.getInstance(conf, "baseline " + args[0]);
     job.setOutputKeyClass(Text.class);
