@@ -97,7 +97,10 @@ func (g *globals) site() (site *conf.Configuration, overrides map[string]string,
 	}
 	switch dir := os.Getenv("HADOOP_CONF_DIR"); {
 	case g.confDir != "":
-		site, err = conf.Load(g.confDir)
+		// The variable is also where ssl-client.xml is looked for.
+		if site, err = conf.Load(g.confDir); err == nil {
+			err = os.Setenv("HADOOP_CONF_DIR", g.confDir)
+		}
 	case dir != "":
 		if site, err = conf.Load(dir); err != nil {
 			err = fmt.Errorf("HADOOP_CONF_DIR: %w", err)

@@ -91,10 +91,8 @@ func (c *Client) exchange(ctx context.Context, root url.URL, r request, withKerb
 	if c.token != nil {
 		sent.Header.Set(tokenHeader, encodeToken(*c.token))
 	} else if withKerberos {
-		if verify, err = c.identity.Negotiate(ctx, sent); errors.Is(err, security.ErrKDCUnreachable) {
-			return nil, nil, hostError{err}
-		} else if err != nil {
-			return nil, nil, fmt.Errorf("it wants a Kerberos login or a delegation token: %w", err)
+		if verify, err = c.identity.Negotiate(ctx, sent); err != nil { // Each host is a principal of its own.
+			return nil, nil, hostError{fmt.Errorf("it wants a Kerberos login or a delegation token: %w", err)}
 		}
 	}
 	response, err := c.web.Do(sent)
