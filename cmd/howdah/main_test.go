@@ -3,6 +3,7 @@ package main
 import (
 	"encoding/json"
 	"errors"
+	"maps"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -12,6 +13,7 @@ import (
 	"github.com/rogpeppe/go-internal/testscript"
 
 	"github.com/howdah/howdah/internal/gobuild"
+	"github.com/howdah/howdah/internal/test/s3test"
 )
 
 func TestMain(m *testing.M) { testscript.Main(m, map[string]func(){"howdah": main}) }
@@ -32,6 +34,12 @@ func TestScripts(t *testing.T) {
 	variables["BIN"], variables["REPO"] = filepath.Dir(howdah), repo
 	variables["GOTRACEBACK"] = "" // As users have it.
 	variables["GORACE"] = "atexit_sleep_ms=0"
+	bucket := s3test.Start(t)
+	bucket.Inject(s3test.Flaky)
+	maps.Copy(variables, map[string]string{
+		"S3": bucket.URL, "AWS_ENDPOINT_URL": bucket.Endpoint, "AWS_EC2_METADATA_DISABLED": "true",
+		"AWS_ACCESS_KEY_ID": s3test.AccessKey, "AWS_SECRET_ACCESS_KEY": s3test.SecretKey,
+	})
 	testscript.Run(t, testscript.Params{
 		Dir:                "testdata/script",
 		Cmds:               scriptCommands,

@@ -7,6 +7,7 @@ import (
 
 	internalconf "github.com/howdah/howdah/internal/config/conf"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/conf"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
@@ -14,6 +15,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/plan"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/storage"
 )
 
@@ -43,6 +45,9 @@ func (s Spec) plan(ctx context.Context, env *plan.Environment) (*plan.Plan, erro
 	}
 	if output[0], err = env.ResolveOutput(ctx, output[0]); err != nil {
 		return nil, err
+	}
+	if s.Detach && s3.Has(output[0]) {
+		warn.Printf(ctx, "nothing shows in %s until \"howdah job wait\" has published it", output[0])
 	}
 	p := &plan.Plan{Environment: env, Request: s.request(output[0], Runner(framework))}
 	p.Executor = &local.Executor{FS: env.FS, Source: env.Source, Log: env.Log}

@@ -10,6 +10,7 @@ import (
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
@@ -17,9 +18,12 @@ import (
 // A name such as "12:30.log" or "a:b" has no scheme; an unknown one follows only where a slash does.
 var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+.-]*:/|(` + strings.Join(scheme.Names(), "|") + `):)`)
 
+// keysInPath matches a form that Hadoop once took. A secret key may hold slashes.
+var keysInPath = regexp.MustCompile(`^(?i:s3[an]?)://([^/]*@|[^/]*:.*@)`)
+
 // Qualify turns a path as a user types it into the form that a [FileSystem] takes.
 //
-// It accepts "file:/a", "file:///a", "hdfs://authority/a", "hdfs:///a" and paths without a scheme,
+// It accepts "file:/a", "file:///a", "hdfs://authority/a", "hdfs:///a", "s3a://bucket/a" and paths without a scheme,
 // which are on fs.defaultFS, or local if that is unset. A relative path starts from the working
 // folder, or on HDFS from the user's home. The result is cleaned. Nothing is unescaped: spaces,
 // commas, '#', '%' and glob characters are kept as they are. An hdfs:// path that the site puts under
@@ -27,6 +31,9 @@ var schemePattern = regexp.MustCompile(`^(?i:[a-z][a-z0-9+.-]*:/|(` + strings.Jo
 func Qualify(path string, settings formats.Settings) (string, error) {
 	if path == "" {
 		return "", errors.New("a path is empty")
+	}
+	if keysInPath.MatchString(path) { // So the error does not quote it.
+		return "", fmt.Errorf("an S3 path holds keys before an @, which every log would show: give them in %s and %s", setting.S3AccessKey, setting.S3SecretKey)
 	}
 	given, err := parse(path)
 	if err == nil {
@@ -95,6 +102,8 @@ func parse(text string) (l location, err error) {
 		return location{}, err
 	case !pathpkg.IsAbs(l.path):
 		return location{}, fmt.Errorf("an absolute path must follow %q", name+":")
+	case (l.name == s3.Name || l.name == s3.AmazonName) && l.authority == "":
+		return location{}, fmt.Errorf("it names no bucket: write %s://BUCKET/PATH", l.name)
 	case l.name == store.LocalScheme && l.authority != "" && l.authority != "localhost":
 		return location{}, fmt.Errorf("%q stands where a host would: write file:/// and an absolute path", l.authority)
 	}

@@ -42,7 +42,9 @@ func TestQualifyRefuses(t *testing.T) {
 	for _, c := range []struct{ defaultFS, path, want string }{
 		{"", "", "empty"},
 		{"", "a\x00b", "NUL"},
-		{"", "s3a://bucket/a", "the s3a file system"},
+		{"", "gs://bucket/a", "the gs file system"},
+		{"", "s3a:///a", "names no bucket"},
+		{"", "s3://ID:made/up@bucket/a", "an S3 path holds keys"},
 		{"gs://all", "/a", "fs.defaultFS"},
 		{"hdfs:///", "/a", "fs.defaultFS"},
 		{"", "hdfs:///a", "names no NameNode"},

@@ -11,17 +11,22 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
-// Storage is the [FileSystem] of every qualified path, local or on any HDFS. It logs in and
-// connects when an HDFS path is first used, so local work pays for neither.
+// Storage is the [FileSystem] of every qualified path, local, on any HDFS or on S3. It logs in and
+// connects when such a path is first used, so local work pays for neither.
 type Storage struct {
+	router
 	byScheme map[string]store.FileSystem
 }
+
+// router lets a commit reach a store's own methods, and adds none to the public ones.
+type router = store.Router
 
 var _ FileSystem = (*Storage)(nil)
 
 // New returns a Storage that finds and logs in to HDFS as settings say. The caller must close it.
 func New(settings formats.Settings) (*Storage, error) {
 	s := &Storage{byScheme: map[string]store.FileSystem{}}
+	s.router = store.NewRouter(s.byScheme)
 	for _, name := range scheme.Names() {
 		known, err := scheme.Named(name)
 		if err != nil {

@@ -1,4 +1,4 @@
-// Package storage reads and writes local files and HDFS behind one interface.
+// Package storage reads and writes local files, HDFS and S3 behind one interface.
 package storage
 
 import (
@@ -18,7 +18,7 @@ type FileSystem interface {
 	// MkdirAll makes a folder and any missing parents.
 	MkdirAll(ctx context.Context, path string) error
 	// Rename moves from to exactly the name to, atomically, replacing a file or an empty folder
-	// of that name. The parent of to must exist.
+	// of that name. The parent of to must exist. On S3 the error matches errors.ErrUnsupported.
 	Rename(ctx context.Context, from, to string) error
 	// Remove deletes a file or an empty folder.
 	Remove(ctx context.Context, path string) error

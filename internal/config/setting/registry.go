@@ -38,6 +38,7 @@ var (
 	streaming = &Section{Title: "Streaming"}
 	local     = &Section{Title: "Local runs"}
 	hdfs      = &Section{Title: "HDFS"}
+	s3        = &Section{Title: "S3"}
 	yarn      = &Section{Title: "YARN"}
 	master    = &Section{Title: "The ApplicationMaster"}
 	shuffle   = &Section{Title: "The shuffle on YARN"}
@@ -49,7 +50,7 @@ var (
 
 // Sections returns the settings that users may give.
 func Sections() []*Section {
-	return []*Section{jobs, input, output, tables, sorting, streaming, local, hdfs, yarn, master, shuffle, servers, security}
+	return []*Section{jobs, input, output, tables, sorting, streaming, local, hdfs, s3, yarn, master, shuffle, servers, security}
 }
 
 // All returns every declaration, with the submitter's instructions to its tasks.

@@ -11,10 +11,11 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
 )
 
 // ProfileDir is where, in the output, tasks leave profiles for the submitter to collect.
-const ProfileDir = "_profiles"
+const ProfileDir = commit.ProfilesDir
 
 // Options are the settings of the task host.
 type Options struct {

@@ -19,6 +19,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
@@ -82,7 +83,7 @@ func Run(ctx context.Context, attempt Attempt) error {
 	}
 	stopReports()
 	if err != nil {
-		if _, damaged := errors.AsType[*formats.DataError](err); damaged || errors.Is(err, commit.ErrCommitsDeleted) {
+		if _, damaged := errors.AsType[*formats.DataError](err); damaged || errors.Is(err, commit.ErrCommitsDeleted) || errors.Is(err, store.ErrReplaced) {
 			err = Permanent(err)
 		}
 		return errors.Join(err, h.output.Abort(ctx))

@@ -25,6 +25,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -117,9 +118,15 @@ func (j *job) stage(ctx context.Context, submission eval.Submission) error {
 	}
 	var splits []byte
 	splits, _, j.splitOffsets = jobsplit.Encode(submission.Maps, 0)
+	shown := submission.Conf.Clone()
+	for key := range j.settings {
+		if s3.IsSecret(key) {
+			shown.Unset(key)
+		}
+	}
 	var xml bytes.Buffer
 	return errors.Join(
-		submission.Conf.WriteXML(&xml),
+		shown.WriteXML(&xml),
 		os.WriteFile(j.path("job.xml"), xml.Bytes(), 0o600),
 		os.WriteFile(j.path("job.split"), splits, 0o600),
 		sidefile.Place(ctx, j.FS, submission.Files, j.path(workFolder)),

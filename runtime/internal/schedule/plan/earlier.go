@@ -85,7 +85,7 @@ func (p *Plan) shelveEarlier(ctx context.Context) {
 		if s.record != nil {
 			finished++
 		} else if s.dir != "" {
-			_ = p.FS.RemoveAll(ctx, s.dir) // It goes with the folder at the latest.
+			_ = commit.RemoveWork(ctx, p.FS, s.dir) // It goes with the folder at the latest.
 		}
 	}
 	// A run that resumed with the wrong flags must not lose the steps that it could not use.
@@ -146,11 +146,11 @@ func (s *step) saveRecord(ctx context.Context, status eval.Status) error {
 		return fmt.Errorf("noting that step %d has finished: %w", s.number+1, err)
 	}
 	s.record = r
-	_ = p.eachFile(ctx, p.earlier.Dir, func(dir string) error { // They go with the folder at the latest.
+	_ = eachFile(ctx, p.FS, p.earlier.Dir, func(dir string) error { // They go with the folder at the latest.
 		if dir == s.dir || !strings.HasPrefix(storage.Base(dir), s.dirPrefix()) {
 			return nil
 		}
-		return p.FS.RemoveAll(ctx, dir)
+		return commit.RemoveWork(ctx, p.FS, dir)
 	})
 	return nil
 }

@@ -1,7 +1,6 @@
 package plan
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -29,18 +28,22 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 	if s.plan.published = status.Published; status.Published {
 		return nil
 	}
-	if err := s.checkParts(ctx); err != nil {
+	committed, err := s.committed(ctx)
+	if err == nil {
+		err = s.checkParts(ctx, committed)
+	}
+	if err != nil {
 		return fmt.Errorf("%s: %w", status.ID, err)
 	}
-	if err := s.dropEmptyParts(ctx); err != nil {
+	if err := s.dropEmptyParts(ctx, committed); err != nil {
 		warn.Printf(ctx, "cannot delete the empty part files beside the output's folders: %v", err)
 	}
 	if status.Counters[task.DamagedGroup][task.DamagedCounter] > 0 {
-		if err := s.warnOfDamage(ctx); err != nil {
+		if err := s.warnOfDamage(ctx, committed); err != nil {
 			warn.Printf(ctx, "damaged files were skipped, and their names cannot be read: %v", err)
 		}
 	}
-	if err := s.gatherProfiles(ctx); err != nil {
+	if err := s.gatherProfiles(ctx, committed); err != nil {
 		warn.Printf(ctx, "cannot gather the profiles: %v", err)
 	}
 	s.judgeReducer(ctx, status)
@@ -49,16 +52,24 @@ func (s *step) Finish(ctx context.Context, status eval.Status) error {
 		return nil
 	}
 	// The record stands even if the limit is passed, for a run that resumes with a higher one.
-	err := errors.Join(s.saveRecord(ctx, status), s.checkSkipped(status))
+	err = errors.Join(s.saveRecord(ctx, status), s.checkSkipped(status))
 	s.count(status)
 	return err
+}
+
+// committed returns a file system in which the step's output can be seen, even if its store holds that back.
+func (s *step) committed(ctx context.Context) (store.FileSystem, error) {
+	if !s.isLast {
+		return s.plan.FS, nil
+	}
+	return commit.FilesOf(ctx, s.plan.destination, s.plan.FS)
 }
 
 // checkParts makes sure that a step which has succeeded left a part file for each task, and
 // otherwise takes back its _SUCCESS. Hadoop's committer moves whatever it finds, so it does not
 // notice if somebody has deleted a task's committed folder. The tasks themselves notice only the
 // deletion of them all.
-func (s *step) checkParts(ctx context.Context) error {
+func (s *step) checkParts(ctx context.Context, committed store.FileSystem) error {
 	settings, dir := s.conf.Settings(), s.output()
 	options, optionsErr := task.ReadOptions(settings)
 	lazy, lazyErr := setting.LazyOutput.Get(settings)
@@ -69,7 +80,7 @@ func (s *step) checkParts(ctx context.Context) error {
 	if tasks == 0 {
 		stem, tasks = options.BaseName+"-m-", s.maps
 	}
-	files, err := s.plan.FS.List(ctx, dir)
+	files, err := committed.List(ctx, dir)
 	if err != nil {
 		return fmt.Errorf("checking that the output is whole: %w", err)
 	}
@@ -80,7 +91,7 @@ func (s *step) checkParts(ctx context.Context) error {
 	for number := range tasks {
 		if name := fmt.Sprintf("%s%05d", stem, number); !present[name] {
 			lost := fmt.Errorf("the job's commit left out %s, which was deleted after its task had finished; run the job again", storage.Join(dir, name))
-			return errors.Join(lost, s.plan.FS.RemoveAll(ctx, storage.Join(dir, commit.SuccessFile)))
+			return errors.Join(lost, committed.RemoveAll(ctx, storage.Join(dir, commit.SuccessFile)))
 		}
 	}
 	return nil
@@ -88,11 +99,11 @@ func (s *step) checkParts(ctx context.Context) error {
 
 // dropEmptyParts deletes those of a table whose rows went to folders. Beside such files, DuckDB and
 // pyarrow would not take the folders' names for columns.
-func (s *step) dropEmptyParts(ctx context.Context) error {
+func (s *step) dropEmptyParts(ctx context.Context, committed store.FileSystem) error {
 	if s.emptyPart == nil {
 		return nil
 	}
-	files, err := s.plan.FS.List(ctx, s.output())
+	files, err := committed.List(ctx, s.output())
 	files = slices.DeleteFunc(files, func(f formats.FileInfo) bool { return strings.HasPrefix(storage.Base(f.Path), "_") })
 	if err != nil || !slices.ContainsFunc(files, func(f formats.FileInfo) bool { return f.IsDir }) {
 		return err
@@ -101,9 +112,9 @@ func (s *step) dropEmptyParts(ctx context.Context) error {
 		if file.IsDir || file.Size != int64(s.emptyPart.Len()) {
 			continue
 		}
-		content, err := store.ReadFile(ctx, s.plan.FS, file.Path)
-		if err == nil && bytes.Equal(content, s.emptyPart.Bytes()) {
-			err = s.plan.FS.RemoveAll(ctx, file.Path)
+		isEmpty, err := commit.HasContent(ctx, committed, file.Path, s.emptyPart.Bytes())
+		if isEmpty {
+			err = committed.RemoveAll(ctx, file.Path)
 		}
 		if err != nil {
 			return err
@@ -113,12 +124,12 @@ func (s *step) dropEmptyParts(ctx context.Context) error {
 }
 
 // warnOfDamage names the files that the step's tasks skipped.
-func (s *step) warnOfDamage(ctx context.Context) error {
-	return s.plan.eachFile(ctx, storage.Join(s.output(), commit.BadRecordsDir), func(path string) error {
+func (s *step) warnOfDamage(ctx context.Context, committed store.FileSystem) error {
+	return eachFile(ctx, committed, storage.Join(s.output(), commit.BadRecordsDir), func(path string) error {
 		if !strings.HasPrefix(storage.Base(path), task.DamagedPrefix(s.number)) {
 			return nil
 		}
-		list, err := s.plan.FS.Open(ctx, path, 0)
+		list, err := committed.Open(ctx, path, 0)
 		if err != nil {
 			return err
 		}
@@ -135,15 +146,15 @@ func (s *step) warnOfDamage(ctx context.Context) error {
 }
 
 // gatherProfiles takes them out of the step's output.
-func (s *step) gatherProfiles(ctx context.Context) error {
+func (s *step) gatherProfiles(ctx context.Context, committed store.FileSystem) error {
 	p, dir := s.plan, storage.Join(s.output(), task.ProfileDir)
 	if p.ProfileDir == "" {
 		return nil
 	}
-	err := p.eachFile(ctx, dir, func(path string) error {
-		return sidefile.Download(ctx, p.FS, path, filepath.Join(p.ProfileDir, storage.Base(path)))
+	err := eachFile(ctx, committed, dir, func(path string) error {
+		return sidefile.Download(ctx, committed, path, filepath.Join(p.ProfileDir, storage.Base(path)))
 	})
-	return errors.Join(err, p.FS.RemoveAll(ctx, dir))
+	return errors.Join(err, committed.RemoveAll(ctx, dir))
 }
 
 // count adds the step's records to the plan's.
@@ -165,8 +176,8 @@ func (s *step) checkSkipped(status eval.Status) error {
 	return err
 }
 
-func (p *Plan) eachFile(ctx context.Context, dir string, visit func(path string) error) error {
-	files, err := p.FS.List(ctx, dir)
+func eachFile(ctx context.Context, fsys formats.FileSystem, dir string, visit func(path string) error) error {
+	files, err := fsys.List(ctx, dir)
 	if errors.Is(err, fs.ErrNotExist) {
 		return nil
 	}

@@ -159,7 +159,7 @@ func sizeContainers(c *conf.Configuration, largest yarnrpc.Resource) error {
 // sensitivePatterns cover what Hadoop hides on its own web pages.
 var sensitivePatterns = []string{
 	`(?i)(secret|password|credential)$`, `ssl\.keystore\.pass$`, `oauth.*(secret|password|token)`,
-	`^fs\.s3a\..*(secret|session|encryption)\.(key|token)$`, `^fs\.azure\.(account\.key|oauth2)`, `^fs\.adl\.oauth2`, `^fs\.gs\.(encryption|proxy|auth)`,
+	`^fs\.s3a\..*(access|secret|session|encryption)\.(key|token)$`, `^fs\.azure\.(account\.key|oauth2)`, `^fs\.adl\.oauth2`, `^fs\.gs\.(encryption|proxy|auth)`,
 }
 
 // takeSecrets removes the sensitive settings, and returns them. The ApplicationMaster's web pages

@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
 )
 
 // submitterGrace is how long after a job's end others leave it to its submitter, which does more:
@@ -66,7 +67,7 @@ func (t *traces) release(ctx context.Context, failure error) {
 	t.released = true
 	var err error
 	switch {
-	case t.endedElsewhere:
+	case t.endedElsewhere, errors.Is(failure, commit.ErrUnfinished):
 	case failure == nil:
 		err = t.notes.remove(ctx)
 	case t.turn == nil || t.turn.isHeld(ctx):
@@ -96,7 +97,9 @@ func (t *traces) finish(ctx context.Context, status Status) (Status, error) {
 		if err != nil {
 			return outcome{}, err
 		}
-		if err := destination.Publish(ctx); err != nil {
+		if err := destination.Publish(ctx); errors.Is(err, commit.ErrUnfinished) {
+			return outcome{}, err
+		} else if err != nil {
 			return outcome{eval.Failed, errors.Join(err, destination.Discard(ctx)).Error()}, nil
 		}
 		warn.Printf(ctx, "%s had no submitter to publish %s, so that was done now", t.id, t.Ticket.Path)

@@ -24,7 +24,7 @@ func (s *submission) describeOutput() (*traces, error) {
 		return nil, err
 	}
 	t := s.newTraces(s.staging.path, s.id, record{
-		Output: settings[setting.OutputDir.Key], Ticket: s.Ticket, IsEarlier: s.IsEarlier, OmitSuccess: !marks, MasterCommits: hasFirstHost(settings),
+		Output: s.folders.output, Ticket: s.Ticket, IsEarlier: s.IsEarlier, OmitSuccess: !marks, MasterCommits: hasFirstHost(settings),
 		Maps: len(s.Maps), Reduces: s.Reduces, ResourceManagers: s.Cluster.rm.Addresses, Staged: time.Now(),
 	})
 	t.isOwn = true

@@ -21,6 +21,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn/container"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
 )
@@ -145,6 +146,8 @@ func (s *submission) setFolders(ctx context.Context) error {
 	output := s.folders.output
 	if storage.IsLocal(output) {
 		output = "file://" + output
+	} else if s3.Has(output) {
+		output = s.decoyOutput()
 	} else if hdfs.Has(output) {
 		if _, err := s.resolveForHadoop(ctx, output); err != nil {
 			return err

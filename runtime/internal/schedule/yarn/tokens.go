@@ -24,6 +24,9 @@ import (
 // credentials gathers the job's secrets, and a token for every file system that it touches.
 func (s *submission) credentials(ctx context.Context, masterFiles []yarnrpc.LocalFile) (*security.Credentials, error) {
 	secretSettings, err := takeSecrets(s.Conf)
+	if err == nil {
+		err = s.addBuckets(ctx, secretSettings)
+	}
 	if err != nil {
 		return nil, err
 	}

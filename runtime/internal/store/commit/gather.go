@@ -249,8 +249,12 @@ func JobIn(ctx context.Context, fsys store.FileSystem, output string) (string, e
 }
 
 func inParallel[T any](ctx context.Context, items []T, do func(context.Context, T) error) error {
+	return inParallelUpTo(ctx, callsAtOnce, items, do)
+}
+
+func inParallelUpTo[T any](ctx context.Context, limit int, items []T, do func(context.Context, T) error) error {
 	group, groupCtx := errgroup.WithContext(ctx)
-	group.SetLimit(callsAtOnce)
+	group.SetLimit(limit)
 	for i := 0; i < len(items) && groupCtx.Err() == nil; i++ {
 		group.Go(func() error { return do(groupCtx, items[i]) })
 	}

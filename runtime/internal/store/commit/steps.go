@@ -79,7 +79,7 @@ func (a StepsArea) Sweep(ctx context.Context, mode Mode) error {
 
 func (a StepsArea) remove(ctx context.Context, dirs []string) {
 	for _, dir := range dirs {
-		_ = a.FS.RemoveAll(ctx, dir) // The next run tries again.
+		_ = RemoveWork(ctx, a.FS, dir) // The next run tries again.
 		removeIfEmpty(ctx, a.FS, a.Path)
 		removeIfEmpty(ctx, a.FS, store.Dir(a.Path))
 	}

@@ -1,4 +1,4 @@
-// Package scheme is the registry of stores. To add one, such as S3, give it an entry in schemes.
+// Package scheme is the registry of stores. To add one, give it an entry in schemes.
 package scheme
 
 import (
@@ -14,6 +14,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/internal/store/hdfs"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
 
@@ -53,12 +54,21 @@ var schemes = map[string]Scheme{
 		homes:         setting.HomePrefix.Get,
 		folders:       func(settings formats.Settings) commit.Folders { return hdfs.New(settings) },
 	},
+	s3.Name:       objectStore,
+	s3.AmazonName: objectStore,
 	viewfs.Name: {
 		Join:          viewfs.New,
 		Commit:        commit.ByRename{},
 		WorkingDir:    viewfs.Home,
 		SameAuthority: func(a, b string) bool { return a == b },
 	},
+}
+
+var objectStore = Scheme{
+	Open:          func(settings formats.Settings) store.FileSystem { return s3.New(settings) },
+	Commit:        commit.ByUpload{},
+	WorkingDir:    s3.Home,
+	SameAuthority: func(a, b string) bool { return a == b },
 }
 
 // Names returns those of the schemes, in order.

@@ -52,16 +52,16 @@ func TestOverwriteOnHDFS(t *testing.T) {
 }
 
 func TestAnUnknownSchemeIsNotTakenForLocal(t *testing.T) {
-	const path = "s3a://bucket/out"
+	const path = "gs://bucket/out"
 	files := must(storage.New(nil))
 	t.Cleanup(func() { must(0, files.Close()) })
 	_, prepareErr := scheme.Prepare(t.Context(), nil, commit.Target{FS: files, Path: path})
 	for _, err := range []error{prepareErr, files.MkdirAll(t.Context(), path)} {
-		if err == nil || !strings.Contains(err.Error(), "the s3a file system is not supported") {
+		if err == nil || !strings.Contains(err.Error(), "the gs file system is not supported") {
 			t.Errorf("got %v", err)
 		}
 	}
-	if storage.IsLocal(path) || storage.Dir(path) != "s3a://bucket/" {
+	if storage.IsLocal(path) || storage.Dir(path) != "gs://bucket/" {
 		t.Errorf("%s is local, or in %s", path, storage.Dir(path))
 	}
 }
