@@ -104,18 +104,21 @@ func TestClusterRecoveryCleansUpAfterADetachedJob(t *testing.T) {
 		return id
 	}
 	t.Run("job wait", func(t *testing.T) {
+		t.Parallel()
 		job := newTroubledJob(t)
 		id := neverStarted(t, job)
 		howdah(t, 1, "job", "wait", id)
 		job.wantNothingLeft(t, id)
 	})
 	t.Run("job kill", func(t *testing.T) {
+		t.Parallel()
 		job := newTroubledJob(t)
 		id := killedByYARN(t, job)
 		howdah(t, 0, "job", "kill", id)
 		job.wantNothingLeft(t, id)
 	})
 	t.Run("a rerun", func(t *testing.T) {
+		t.Parallel()
 		job := newTroubledJob(t)
 		id := neverStarted(t, job)
 		wantText(t, howdah(t, 0, job.args()...).Stderr, id)

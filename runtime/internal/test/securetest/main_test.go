@@ -33,6 +33,7 @@ func TestMain(m *testing.M) {
 		// Both nodes share one machine, where a reduce would otherwise not ask the shuffle service.
 		"howdah.shuffle.read.local":           "false",
 		"yarn.nodemanager.resource.memory-mb": "24576",
+		"mapreduce.shuffle.max.connections":   fmt.Sprint(shuffleConnections),
 		// A job may be submitted in the middle of a failover.
 		"yarn.resourcemanager.connect.max-wait.ms": "180000",
 
