@@ -164,7 +164,7 @@ func (j *Job) conclude(ctx context.Context, w *watcher, status Status, justEnded
 	case t.isOwn:
 		return t.commitAsSubmitter(ctx, status), nil
 	}
-	return t.finish(ctx, status)
+	return t.finish(ctx, status, justEnded)
 }
 
 // Release implements [eval.Releaser].

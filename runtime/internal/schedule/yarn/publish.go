@@ -24,8 +24,14 @@ func (o *outcome) applyTo(status Status) Status {
 	return status
 }
 
-func graceEnd(status Status) time.Time {
-	return time.Now().Add(min(time.Until(status.Finish.Add(submitterGrace)), submitterGrace))
+// graceEnd says when others stop leaving a job that ended at the given time to its submitter. That
+// of a graph may be busy with another step.
+func (t *traces) graceEnd(finish time.Time) time.Time {
+	grace := submitterGrace
+	if t.IsEarlier {
+		grace *= 6
+	}
+	return time.Now().Add(min(time.Until(finish.Add(grace)), grace))
 }
 
 // claimEnding gets the submitter its turn, unless another waiter has had it. Status.Published then
@@ -83,13 +89,17 @@ func (t *traces) release(ctx context.Context, failure error) {
 
 // finish returns once the output of a job that has succeeded is published, by this process if no
 // other does it. After an error, another waiter may try.
-func (t *traces) finish(ctx context.Context, status Status) (Status, error) {
+func (t *traces) finish(ctx context.Context, status Status, justEnded bool) (Status, error) {
+	notBefore := t.graceEnd(status.Finish)
+	if justEnded { // Our clock may be ahead of the cluster's.
+		notBefore = t.graceEnd(time.Now())
+	}
 	if t.IsEarlier {
-		if holder, err := t.notes.awaitVacancy(ctx, graceEnd(status)); holder != "" || err != nil {
+		if holder, err := t.notes.awaitVacancy(ctx, notBefore); holder != "" || err != nil {
 			return abandonedStep.applyTo(status), err
 		}
 	}
-	return t.inTurn(ctx, status, graceEnd(status), func(ctx context.Context) (outcome, error) {
+	return t.inTurn(ctx, status, notBefore, func(ctx context.Context) (outcome, error) {
 		if err := t.commit(ctx); err != nil {
 			return outcome{}, err
 		}
@@ -110,9 +120,9 @@ func (t *traces) finish(ctx context.Context, status Status) (Status, error) {
 // withhold kills a job that has succeeded, if its output is yet to be published and nobody is doing that.
 func (t *traces) withhold(ctx context.Context, status Status) (Status, error) {
 	if t.IsEarlier {
-		return t.finish(ctx, status)
+		return t.finish(ctx, status, false)
 	}
-	return t.inTurn(ctx, status, graceEnd(status), func(ctx context.Context) (outcome, error) {
+	return t.inTurn(ctx, status, t.graceEnd(status.Finish), func(ctx context.Context) (outcome, error) {
 		return outcome{eval.Killed, "Killed with howdah before its output was published."}, errors.Join(t.abort(ctx, true), t.discard(ctx))
 	})
 }
@@ -154,7 +164,7 @@ func (t *traces) describe(ctx context.Context, status Status) (Status, error) {
 	case holder == "":
 		o, err := t.notes.outcome(ctx)
 		return o.applyTo(status), err
-	case holder == freeTurn && time.Now().After(graceEnd(status)):
+	case holder == freeTurn && time.Now().After(t.graceEnd(status.Finish)):
 		if t.IsEarlier {
 			return abandonedStep.applyTo(status), nil
 		}
