@@ -9,7 +9,8 @@ import (
 	"github.com/howdah/howdah/internal/data/nearest"
 )
 
-// A streamingFlag is one of Hadoop Streaming's, which have one dash. One with no usage is not shown.
+// A streamingFlag is one of Hadoop Streaming's, or one of "howdah run" that an error may advise.
+// One with no usage is not shown.
 type streamingFlag struct {
 	// value is empty for a switch, and ends in "..." if several may follow.
 	name, value, usage string
@@ -38,6 +39,8 @@ var streamingFlags = []streamingFlag{
 	{"partitioner", "CLASS", "KeyFieldBasedPartitioner"},
 	{"lazyOutput", "", "leave out part files that would be empty"},
 	{"background", "", "do not wait for a job on the cluster"},
+	{"overwrite", "", "replace the output folder once the job has succeeded"},
+	{"recursive", "", "read the folders within an input folder"},
 	{"io", "FORM", ""}, {"dfs", "URI", ""}, {"additionalconfspec", "FILE", ""}, {"mapdebug", "SCRIPT", ""}, {"reducedebug", "SCRIPT", ""},
 	{"verbose", "", ""}, {"debug", "", ""}, {"help", "", ""}, {"info", "", ""}, {"keytab", "FILE", ""}, {"principal", "NAME", ""},
 }

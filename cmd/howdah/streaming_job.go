@@ -36,7 +36,10 @@ func (a streamingArgs) describeJob(ctx context.Context, g *globals) (site *conf.
 	}
 	spec.Settings["mapreduce.input.fileinputformat.inputdir"] = strings.Join(spec.Inputs, ",")
 	spec.Files = withoutRepeats(append(spec.Files, a["file"]...))
-	a.setClasses(spec.Settings)
+	if a.has("overwrite") {
+		spec.IfOutputExists = job.Overwrite
+	}
+	a.setOptions(spec.Settings)
 	a.setCommands(&spec)
 	for _, name := range []string{"mapdebug", "reducedebug"} {
 		if a.has(name) {
@@ -82,8 +85,8 @@ func (a streamingArgs) configure(g *globals) (site *conf.Configuration, settings
 	return site, settings, err
 }
 
-// setClasses sets what the flags other than the commands stand for.
-func (a streamingArgs) setClasses(settings map[string]string) {
+// setOptions sets what the flags other than the commands stand for.
+func (a streamingArgs) setOptions(settings map[string]string) {
 	// StreamJob always sets the formats, so those of the site or of -D do not count.
 	settings[setting.InputFormatClass.Key], settings[setting.OutputFormatClass.Key] = a.first("inputformat"), a.first("outputformat")
 	settings[setting.StreamEnvironment.Key] = strings.Join(append([]string{"HADOOP_ROOT_LOGGER="}, a["cmdenv"]...), " ")
@@ -99,8 +102,10 @@ func (a streamingArgs) setClasses(settings map[string]string) {
 			settings[key] = value
 		}
 	}
-	if a.has("lazyOutput") {
-		settings[setting.LazyOutput.Key] = "true"
+	for flag, key := range map[string]string{"lazyOutput": setting.LazyOutput.Key, "recursive": setting.Recursive.Key} {
+		if a.has(flag) {
+			settings[key] = "true"
+		}
 	}
 	// An empty value does not outlast Hadoop's job.xml.
 	if settings[setting.TextSeparator.Key] == "" {

@@ -29,10 +29,10 @@ const (
 	keyFieldComparator  = "KeyFieldBasedComparator"
 )
 
-// The catalog's name for each format class.
+// The catalog's name for each format class. The default one also reads tables.
 var (
 	inputFormats = map[string]string{
-		textInput: catalog.Text, keyValueInput: catalog.KeyValue, nLineInput: catalog.Text,
+		textInput: catalog.Auto, keyValueInput: catalog.KeyValue, nLineInput: catalog.Text,
 		sequenceInput: catalog.SequenceFile, sequenceAsTextInput: catalog.SequenceFile, avroAsTextInput: catalog.Avro,
 	}
 	outputFormats = map[string]string{textOutput: catalog.Text, sequenceOutput: catalog.SequenceFile}
@@ -54,6 +54,10 @@ func readClass(read *setting.Reader, s setting.Text, role string, known ...strin
 	}
 	read.Note(fmt.Errorf("the %s %s is a Java class, and no task has a JVM; there are equivalents only of %s", role, class, strings.Join(known, ", ")))
 	return ""
+}
+
+func readInputClass(read *setting.Reader) string {
+	return readClass(read, setting.InputFormatClass.Or(textInput), "input format", classesOf(inputFormats)...)
 }
 
 func classesOf(formats map[string]string) []string { return slices.Sorted(maps.Keys(formats)) }

@@ -20,7 +20,7 @@ type options struct {
 	settings                  formats.Settings
 	mapper, combiner, reducer role
 	reducers                  int
-	// inputClass is empty if the files decide, and outputClass if Howdah's own setting does.
+	// outputClass is empty if Howdah's own setting decides.
 	inputClass, outputClass string
 	ignoreKey               bool
 	// order is nil for the order of bytes, and partitioner for a Text's hash.
@@ -90,7 +90,7 @@ func readOptions(settings formats.Settings) (*options, error) {
 		combiner:       readRole(read, setting.StreamCombiner, setting.StreamReduce),
 		reducer:        readRole(read, setting.StreamReducer, setting.StreamReduce),
 		reducers:       int(setting.Reducers.From(read)),
-		inputClass:     readClass(read, setting.InputFormatClass, "input format", classesOf(inputFormats)...),
+		inputClass:     readInputClass(read),
 		outputClass:    readClass(read, setting.OutputFormatClass, "output format", classesOf(outputFormats)...),
 		exitFails:      setting.StreamExitFails.From(read),
 		reporterPrefix: setting.StreamReporter.Exact(settings),
@@ -99,7 +99,7 @@ func readOptions(settings formats.Settings) (*options, error) {
 		maxRecord:      int(setting.MaxRecordBytes.From(read)),
 		combineBytes:   int(setting.CombineMB.From(read)) << 20,
 	}
-	o.ignoreKey = setting.StreamIgnoreKey.Or(cmp.Or(o.inputClass, textInput) == textInput).From(read) && o.mapper.input.value
+	o.ignoreKey = setting.StreamIgnoreKey.Or(o.inputClass == textInput).From(read) && o.mapper.input.value
 	// As in Hadoop, a command goes before a class that the site or -D names.
 	if o.mapper.command == "" {
 		readClass(read, setting.MapperClass, "mapper", identityMapper)

@@ -42,7 +42,7 @@ func (o *options) newReading(split protocol.Split, toText bool) (r reading, err 
 	case o.inputClass == avroAsTextInput:
 		r.valueIsKey = true
 		r.value, err = spellDatum(split.Value)
-	case o.inputClass == "" && split.Value.Class == serde.AvroClass:
+	case o.inputClass == textInput && split.Value.Class == serde.AvroClass:
 		r.valueIsKey, r.form = true, lineForm{key: true}
 		r.value, err = spellRow(split.Value)
 	default:

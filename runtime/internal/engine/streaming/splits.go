@@ -21,18 +21,15 @@ import (
 
 // InputFormat returns the catalog's name for the input format of a job that [Configure] has accepted.
 func InputFormat(settings formats.Settings) string {
-	return cmp.Or(inputFormats[inputClassOf(settings)], catalog.Auto)
-}
-
-func inputClassOf(settings formats.Settings) string {
-	return readClass(setting.NewReader(settings), setting.InputFormatClass, "input format", classesOf(inputFormats)...)
+	return inputFormats[readInputClass(setting.NewReader(settings))]
 }
 
 // Recut gives surveyed files the splits of Hadoop's older API, which Streaming uses. Each is a run of
 // the mapper, and without reducers a part file.
 func Recut(ctx context.Context, c *conf.Configuration, files []survey.File) (err error) {
 	settings := c.Settings()
-	read, class := setting.NewReader(settings), inputClassOf(settings)
+	read := setting.NewReader(settings)
+	class := readInputClass(read)
 	// Hadoop's own defaults, for its local runner and for a cluster.
 	wanted := int64(1)
 	if setting.Framework.From(read) == "yarn" {
@@ -52,7 +49,7 @@ func Recut(ctx context.Context, c *conf.Configuration, files []survey.File) (err
 			size = min(size, localBlock)
 		}
 		switch {
-		case class == "" && file.Format == catalog.SequenceFile && file.Size > 0:
+		case class == textInput && file.Format == catalog.SequenceFile && file.Size > 0:
 			err = fmt.Errorf("%s is a SequenceFile; give -inputformat %s", file.Path, sequenceAsTextInput)
 		case class == nLineInput:
 			file.Splits, err = cutByLines(ctx, *file, lines)
