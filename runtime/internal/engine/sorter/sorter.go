@@ -6,6 +6,7 @@ package sorter
 
 import (
 	"fmt"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -45,7 +46,12 @@ func ReadOptions(settings formats.Settings) (Options, error) {
 	options := Options{BufferSize: int(setting.SortMB.From(read)) << 20, Factor: int(setting.SortFactor.From(read))}
 	if setting.CompressSpills.From(read) {
 		var err error
-		if options.Codec, err = codec.ByName(setting.SpillCodec.Get(settings)); err != nil {
+		name := setting.SpillCodec.Get(settings)
+		options.Codec, err = codec.ByName(name)
+		if isJavaClass := strings.Contains(name, "."); err != nil && isJavaClass {
+			options.Codec, err = codec.ByName("lz4") // Sites name LZO, and only Howdah reads its map output.
+		}
+		if err != nil {
 			read.Note(fmt.Errorf("setting %s: %w", setting.SpillCodec, err))
 		}
 	}

@@ -85,7 +85,6 @@ func adaptToMaster(c *conf.Configuration) error {
 		c.Set(key, required[key])
 	}
 	c.Set(setting.Required.Key, strings.Join(guarded, ","))
-	c.KeepProperties()
 	return nil
 }
 
@@ -163,16 +162,24 @@ var sensitivePatterns = []string{
 }
 
 // takeSecrets removes the sensitive settings, and returns them. The ApplicationMaster's web pages
-// and the job's history show job.xml to other people.
+// and the job's history show job.xml to other people. It adds the properties that the rest refer to.
 func takeSecrets(c *conf.Configuration) (formats.Settings, error) {
-	settings := c.Settings()
-	pattern, err := regexp.Compile("(?:" + strings.Join(slices.Concat(sensitivePatterns, setting.SensitiveKeys.Items(settings)), ")|(?:") + ")")
+	pattern, err := regexp.Compile("(?:" + strings.Join(slices.Concat(sensitivePatterns, setting.SensitiveKeys.Items(c.Settings())), ")|(?:") + ")")
 	if err != nil {
 		return nil, fmt.Errorf("setting %s: %w", setting.SensitiveKeys, err)
 	}
-	maps.DeleteFunc(settings, func(key, _ string) bool { return !pattern.MatchString(key) })
-	for key := range settings {
-		c.Unset(key)
+	secrets := formats.Settings{}
+	take := func() {
+		for key, value := range c.Settings() {
+			if pattern.MatchString(key) {
+				secrets[key] = value
+				c.Unset(key)
+			}
+		}
 	}
-	return settings, nil
+	// A property that only a secret refers to is left behind, and one that is named like a secret is one.
+	take()
+	c.KeepProperties()
+	take()
+	return secrets, nil
 }

@@ -132,9 +132,11 @@ func TestLZOIsRefusedByName(t *testing.T) {
 	for _, format := range outputFormats {
 		refused(t, job.Spec{Inputs: lines, OutputFormat: format, Compress: "lzo"}, `"lzo"`, "snappy")
 	}
-	refused(t, job.Spec{Inputs: lines, Reducers: new(1), Settings: map[string]string{
-		"mapreduce.map.output.compress": "true", "mapreduce.map.output.compress.codec": class,
-	}}, class, "mapreduce.map.output.compress.codec")
+	shuffling := func(codec string) job.Spec {
+		return job.Spec{Inputs: lines, Reducers: new(1), Settings: map[string]string{"mapreduce.map.output.compress": "true", "mapreduce.map.output.compress.codec": codec}}
+	}
+	refused(t, shuffling("lzo"), `"lzo"`, "mapreduce.map.output.compress.codec")
+	wantSame(t, "the output under a site's codec for map output", cat(t, run(t, shuffling(class)).parts()...), "line\n")
 	refused(t, job.Spec{Inputs: []string{fileOf(t, "in.lzo", []byte("\x89LZO"))}}, "in.lzo", "LZO")
 
 	file := bytes.Replace(sample("sequencefile/block-lz4.seq"), asText("org.apache.hadoop.io.compress.Lz4Codec"), asText(class), 1)
