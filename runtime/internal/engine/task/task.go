@@ -6,6 +6,7 @@
 package task
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -15,6 +16,7 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/wire/protocol"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
@@ -43,9 +45,11 @@ type Attempt struct {
 	SpillDirs []string
 	// SpillMemory, if set, takes a map's spills before the disk does.
 	SpillMemory *ifile.Memory
-	Worker      *Worker
-	Umbilical   Umbilical
-	Shuffle     Shuffle
+	// SpillKey, if set, encrypts spills and map output whatever the settings say.
+	SpillKey  *aesctr.Cipher
+	Worker    *Worker
+	Umbilical Umbilical
+	Shuffle   Shuffle
 }
 
 // A host is an attempt in progress.
@@ -105,6 +109,7 @@ func newHost(attempt Attempt) (*host, error) {
 	}
 	h.output = committer.Attempt(attempt.ID)
 	h.options.Sort.NewPath = func() string { return h.spillPath(h.spills.Add(1)) }
+	h.options.Sort.Key = cmp.Or(attempt.SpillKey, options.Sort.Key)
 	h.options.Sort.Advance = h.status.advance
 	return h, nil
 }

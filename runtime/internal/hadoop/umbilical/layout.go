@@ -21,6 +21,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
+	"github.com/howdah/howdah/runtime/internal/hadoop/security"
 	"github.com/howdah/howdah/serde/writable"
 )
 
@@ -32,8 +33,9 @@ type Task struct {
 	SplitOffset int64
 	// Maps is the number of maps whose output a reduce needs.
 	Maps int
-	// Encrypted says that the ApplicationMaster made a key for intermediate data.
-	Encrypted bool
+	// SpillKey is nil unless intermediate data is to be encrypted. It is never stored, and each
+	// attempt of the ApplicationMaster makes another.
+	SpillKey security.Secret
 }
 
 // Status is what the ApplicationMaster is told of a running attempt.
@@ -173,7 +175,9 @@ func decodeTask(data []byte) (*Task, error) {
 	d.Text() // user
 	keyLength := int(d.Int32())
 	d.Bytes(int(d.Int32()))
-	task.Encrypted = len(d.Bytes(keyLength)) > 1
+	if key := d.Bytes(keyLength); len(key) > 1 {
+		task.SpillKey = key
+	}
 	if isMap {
 		task.SplitFile, task.SplitOffset = d.Text(), d.VLong()
 	} else {

@@ -38,9 +38,9 @@ func unhex(text string) []byte {
 func TestTasksAndEventsFromJava(t *testing.T) {
 	for data, want := range map[string]Task{
 		string(javaMapTask):    {Attempt: mapAttempt, SplitFile: "hdfs://n/job.split", SplitOffset: 300},
-		string(javaReduceTask): {Attempt: reduceAttempt, Maps: 5, Encrypted: true},
+		string(javaReduceTask): {Attempt: reduceAttempt, Maps: 5, SpillKey: make([]byte, 16)},
 	} {
-		if got, err := decodeTask([]byte(data)); err != nil || *got != want {
+		if got, err := decodeTask([]byte(data)); err != nil || !reflect.DeepEqual(*got, want) {
 			t.Errorf("got %+v, %v; want %+v", got, err, want)
 		}
 		for _, damaged := range []string{data[:len(data)-1], data + "x"} {

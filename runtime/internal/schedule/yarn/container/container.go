@@ -99,9 +99,6 @@ func Run(ctx context.Context, args []string) error {
 
 // runAttempt does the work while it keeps the ApplicationMaster informed.
 func runAttempt(ctx context.Context, env environment, master *umbilical.Client, assigned umbilical.Task) error {
-	if assigned.Encrypted {
-		return task.Permanent(errors.New("the cluster sets mapreduce.job.encrypted-intermediate-data, but Howdah cannot encrypt spills and map output"))
-	}
 	r, err := newReporter(master, assigned.Attempt.Task.IsMap, env.site.limitCounters(env.settings))
 	if err != nil {
 		return task.Permanent(err)
@@ -137,6 +134,9 @@ func work(ctx context.Context, env environment, r *reporter, assigned umbilical.
 		if attempt.SplitFile, err = storage.Qualify(assigned.SplitFile, env.settings); err != nil {
 			return err
 		}
+	}
+	if attempt.SpillKey, err = spillKey(assigned.SpillKey, env.settings); err != nil {
+		return task.Permanent(err)
 	}
 	if attempt.WorkDir, err = env.enterWorkDir(); err != nil {
 		return err
