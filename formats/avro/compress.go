@@ -10,14 +10,15 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/golang/snappy"
 	"github.com/klauspost/compress/flate"
+	"github.com/klauspost/compress/s2"
 	"github.com/ulikunitz/xz"
 	"github.com/ulikunitz/xz/lzma"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/internal/data/snappy"
 )
 
 // A decompressor returns the content of src, in dst if it needs a buffer. Content of more than
@@ -76,16 +77,16 @@ func readAll(dst []byte, r io.Reader, limit int, name string) ([]byte, error) {
 
 // Avro's snappy is one raw block, then the CRC-32 of its content.
 func decompressSnappy(dst, src []byte, limit int) ([]byte, error) {
-	const maxRatio = 22 // A copy of 64 bytes takes 3.
 	block := src[:max(0, len(src)-crc32.Size)]
 	size, err := snappy.DecodedLen(block)
-	if err != nil || size > maxRatio*len(block) {
+	if err != nil || size > snappy.MaxRatio*len(block) {
 		return nil, errors.New("damaged snappy data: the size that it claims is impossible")
 	}
 	if size > limit {
 		return nil, errTooLarge
 	}
-	if dst, err = snappy.Decode(slices.Grow(dst, size)[:size], block); err != nil {
+	dst = slices.Grow(dst, size)[:size]
+	if err := snappy.Decode(dst, block); err != nil {
 		return nil, fmt.Errorf("damaged snappy data: %w", err)
 	}
 	if crc32.ChecksumIEEE(dst) != binary.BigEndian.Uint32(src[len(block):]) {
@@ -95,8 +96,8 @@ func decompressSnappy(dst, src []byte, limit int) ([]byte, error) {
 }
 
 func compressSnappy(dst, src []byte) ([]byte, error) {
-	size := snappy.MaxEncodedLen(len(src))
-	block := snappy.Encode(slices.Grow(dst, size+crc32.Size)[:size], src)
+	size := s2.MaxEncodedLen(len(src))
+	block := s2.EncodeSnappy(slices.Grow(dst, size+crc32.Size)[:size], src)
 	return binary.BigEndian.AppendUint32(block, crc32.ChecksumIEEE(src)), nil
 }
 

@@ -57,7 +57,7 @@ var codecs = []*pooledCodec{
 	{name: "gzip", class: "GzipCodec", suffix: ".gz", newDecoder: newGzipDecoder, newEncoder: newGzipEncoder},
 	{name: "deflate", class: "DefaultCodec", suffix: ".deflate", newDecoder: newZlibDecoder, newEncoder: newZlibEncoder},
 	{name: "bzip2", class: "BZip2Codec", suffix: ".bz2", newDecoder: newBzip2Decoder, newEncoder: newBzip2Encoder},
-	{name: "snappy", class: "SnappyCodec", suffix: ".snappy", newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder},
+	{name: "snappy", class: "SnappyCodec", suffix: ".snappy", newDecoder: newSnappyDecoder, newEncoder: newSnappyEncoder, shortcut: appendSnappy},
 	{name: "lz4", class: "Lz4Codec", suffix: ".lz4", newDecoder: newLZ4Decoder, newEncoder: newLZ4Encoder},
 	{name: "zstd", class: "ZStandardCodec", suffix: ".zst", newDecoder: newZstdDecoder, newEncoder: newZstdEncoder},
 }

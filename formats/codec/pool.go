@@ -36,6 +36,8 @@ type pooledCodec struct {
 	name, class, suffix string
 	newDecoder          func() (decoder, error)
 	newEncoder          func() (encoder, error)
+	// shortcut, if set, does the work of Decompress, but leaves all that is odd or faulty to the decoder.
+	shortcut func(dst, src []byte, limit int) (out []byte, ok bool)
 
 	readStates, writeStates sync.Pool
 }
@@ -141,6 +143,11 @@ func (r *reader) Close() error {
 }
 
 func (c *pooledCodec) Decompress(dst, src []byte, limit int) ([]byte, error) {
+	if c.shortcut != nil {
+		if out, ok := c.shortcut(dst, src, limit); ok {
+			return out, nil
+		}
+	}
 	state, err := c.takeReadState()
 	if err != nil {
 		return dst, err
