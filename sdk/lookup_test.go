@@ -1,6 +1,8 @@
 package sdk_test
 
 import (
+	"strconv"
+	"strings"
 	"testing"
 
 	"github.com/howdah/howdah/sdk"
@@ -22,4 +24,48 @@ func TestLookupGivesEveryMapAllOfAnEarlierOutput(t *testing.T) {
 
 	unmerged := sdk.Lookup(sdk.MapOnly(sdk.Map(tokenize).From("books")), frequency)
 	wantError(t, failure(sdk.MapOnly(unmerged), books, asked, jobtest.SkipBadRecords(9)), "has the key a twice")
+}
+
+// lookupOf makes a job that looks up as many copies of value as its input's line says.
+func lookupOf[V any](value V) *sdk.Mapped[string, int64] {
+	table := sdk.MapOnly(sdk.Map(func(task *sdk.Task[int64, V], _ sdk.Ignored, line string) error {
+		count, err := strconv.Atoi(line)
+		for key := range count {
+			task.Emit(int64(key), value)
+		}
+		return err
+	}))
+	return sdk.Lookup(table, func(task *sdk.Task[string, int64], found map[int64]V, _ string) error {
+		task.Emit("keys", int64(len(found)))
+		return nil
+	})
+}
+
+func TestLookupRefusesWhatDoesNotFit(t *testing.T) {
+	type nested struct {
+		Text    *string
+		Numbers []int64
+		Tags    map[string]string
+	}
+	text, limit := strings.Repeat("x", 10_000), jobtest.Setting("howdah.lookup.max.mb", "1")
+	for name, c := range map[string]struct {
+		lookup  *sdk.Mapped[string, int64]
+		fitting int
+	}{
+		"numbers":          {lookupOf(int64(1)), 1 << 20 / 34},
+		"strings":          {lookupOf(text), 104},
+		"what is nested":   {lookupOf(nested{&text, make([]int64, 1024), map[string]string{"a": text}}), 34},
+		"two in each task": {sdk.Union(lookupOf(text), lookupOf(text)), 52},
+	} {
+		t.Run(name, func(t *testing.T) {
+			job := sdk.Collect(c.lookup)
+			lines := func(count int) jobtest.Input { return jobtest.Lines(strconv.Itoa(count)) }
+			oneTask := jobtest.Setting("howdah.pack.min.tasks", "1")
+			if got := jobtest.Run(t, job, lines(c.fitting), limit, oneTask).Output; got[0].Value != int64(c.fitting) {
+				t.Errorf("got %v, want %d keys", got, c.fitting)
+			}
+			err := failure(job, lines(c.fitting+1), limit, oneTask, jobtest.SkipBadRecords(9))
+			wantError(t, err, "does not fit in the 1 MiB of howdah.lookup.max.mb", "use sdk.Join")
+		})
+	}
 }

@@ -47,6 +47,8 @@ type Context struct {
 	attached map[Attachment]any
 	// lookups holds the map of each Lookup, by the index of the input that fills it.
 	lookups map[int]any
+	// lookupBytes is about how much memory they take together.
+	lookupBytes int64
 }
 
 func (c *Context) context() *Context { return c }
