@@ -137,8 +137,8 @@ func TestPackedKeysComeBackWhole(t *testing.T) {
 			Real  float32
 		}
 	}
-	fields := packingOf(reflect.TypeFor[key](), serde.Encoding{Class: serde.AvroClass})
-	for _, size := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, longString - 1, longString, 1000} {
+	fields := packingOf(reflect.TypeFor[key](), writer[key](newTestRun(1), "").Codec)
+	for _, size := range []int{0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 14, 15, longString - 1, longString, 1000} {
 		for _, n := range []int64{0, 1, 256, 1 << 55, -1, math.MinInt64} {
 			for _, at := range []time.Time{time.Unix(0, 0).UTC(), time.Unix(1e9, 0).UTC(), time.Unix(-5, 7).In(time.FixedZone("", -3600))} {
 				want, got := key{Name: strings.Repeat("\xff", size), N: n, At: at}, key{}
@@ -192,6 +192,19 @@ func TestAJournalKeepsOrderInBoundedMemory(t *testing.T) {
 		})
 		if delivered != records {
 			t.Errorf("%d of %d records were delivered", delivered, records)
+		}
+	}
+}
+
+func TestStringsArePackedAlikeAtEveryPlace(t *testing.T) {
+	type key struct{ First, Second string }
+	fields := packingOf(reflect.TypeFor[key](), writer[key](newTestRun(1), "").Codec)
+	const letters = "\xffbcdefghijklmnop"
+	for sizes := range 17 * 17 {
+		k := key{letters[:sizes/17], letters[:sizes%17]}
+		id := string(fields.pack(nil, unsafe.Pointer(&k)))
+		if short, fits := fields.packShort(unsafe.Pointer(&k)); fits != (len(id) <= table.LongestShort) || fits && short != table.MakeShort(id) {
+			t.Fatalf("%q is packed as %x, and in registers as %x, %v", k, id, short, fits)
 		}
 	}
 }

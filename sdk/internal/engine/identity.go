@@ -37,11 +37,13 @@ func (s *Shuffle[K, V]) identity() identity[K, V] {
 	encoding := s.key.Codec.Encoding()
 	i := identity[K, V]{ordered: s.Keys.Sort != nil || !ordersEveryByte(encoding)}
 	if s.Values.Sort == nil {
-		i.fields = packingOf(reflect.TypeFor[K](), encoding)
+		i.fields = packingOf(reflect.TypeFor[K](), s.key.Codec)
 	}
 	if i.fields != nil {
 		i.of = func(key K, _ V) string {
-			id = i.fields.pack(id[:0], unsafe.Pointer(&key))
+			if id = i.fields.pack(id[:0], unsafe.Pointer(&key)); id == nil {
+				s.key.Append(nil, key) // Which refuses it.
+			}
 			return unsafe.String(&id[0], len(id))
 		}
 		i.keyOf = func(id string) (key K) {

@@ -18,12 +18,15 @@ import (
 //
 //	string: size bytes                   size is one byte, or 0xff and four more
 //	number: size bytes                   little-endian, without its high zero bytes
+//	enum:   number(index)
+//	array:  number...                    its bytes, up to eight at a time
 //	time:   number(seconds) number(nanoseconds and zone offset)
 type packing []packedField
 
 type packedField struct {
 	offset uintptr
 	kind   fieldKind
+	enum   *enum
 }
 
 type fieldKind uint8
@@ -31,26 +34,42 @@ type fieldKind uint8
 const (
 	stringField fieldKind = iota
 	timeField
+	enumField
 	oneByteField
 	twoByteField
 	fourByteField
 	eightByteField
 )
 
-const longString = 0xff
+const (
+	longString   = 0xff
+	longestArray = 64
+)
 
 // packingOf returns nil unless keys with the same fields are sure to serialize alike, and others
 // (times finer than the encoding aside) not to.
-func packingOf(t reflect.Type, encoding serde.Encoding) packing {
-	// An enum or fixed may refuse a string, and should do so while its record is in hand. A job's
-	// own serialization may leave fields out.
-	if strings.Contains(encoding.Schema, `"enum"`) || strings.Contains(encoding.Schema, `"fixed"`) ||
-		t.Kind() == reflect.Struct && encoding.Class != serde.AvroClass {
+func packingOf(t reflect.Type, codec serde.Codec) (p packing) {
+	// A job's own serialization may leave fields out.
+	encoding := codec.Encoding()
+	if (t.Kind() == reflect.Struct || t.Kind() == reflect.Array) && encoding.Class != serde.AvroClass || !p.add(t, 0) {
 		return nil
 	}
-	var p packing
-	if ok := p.add(t, 0); !ok {
+	if !strings.Contains(encoding.Schema, `"enum"`) && !strings.Contains(encoding.Schema, `"fixed"`) {
+		return p
+	}
+	// These may refuse a value, and should do so while its record is in hand.
+	avro, isAvro := codec.(symbolCodec)
+	if !isAvro {
 		return nil
+	}
+	symbols, complete := avro.Symbols()
+	if !complete {
+		return nil
+	}
+	for i, f := range p {
+		if symbols[f.offset] != nil {
+			p[i].kind, p[i].enum = enumField, newEnum(symbols[f.offset])
+		}
 	}
 	return p
 }
@@ -58,17 +77,27 @@ func packingOf(t reflect.Type, encoding serde.Encoding) packing {
 func (p *packing) add(t reflect.Type, offset uintptr) (ok bool) {
 	switch kind := t.Kind(); {
 	case t == reflect.TypeFor[time.Time]():
-		*p = append(*p, packedField{offset, timeField})
+		*p = append(*p, packedField{offset: offset, kind: timeField})
 	case kind == reflect.String:
-		*p = append(*p, packedField{offset, stringField})
+		*p = append(*p, packedField{offset: offset, kind: stringField})
 	case reflect.Bool <= kind && kind <= reflect.Float64:
-		*p = append(*p, packedField{offset, oneByteField + fieldKind(bits.TrailingZeros(uint(t.Size())))})
+		p.addBytes(offset, t.Size())
+	case kind == reflect.Array && t.Elem().Kind() == reflect.Uint8 && t.Len() <= longestArray:
+		p.addBytes(offset, t.Size())
 	case kind == reflect.Struct:
 		return !slices.ContainsFunc(slices.Collect(t.Fields()), isLeftOut) && p.addFields(t, offset)
 	default:
 		return false
 	}
 	return true
+}
+
+func (p *packing) addBytes(offset, size uintptr) {
+	for size > 0 {
+		power := bits.Len(uint(min(size, 8))) - 1
+		*p = append(*p, packedField{offset: offset, kind: oneByteField + fieldKind(power)})
+		offset, size = offset+1<<power, size-1<<power
+	}
 }
 
 func (p *packing) addFields(t reflect.Type, offset uintptr) bool {
@@ -129,14 +158,24 @@ func (p packing) packShort(key unsafe.Pointer) (_ table.Short, fits bool) {
 		switch field := unsafe.Add(key, f.offset); f.kind {
 		case stringField:
 			text := *(*string)(field)
-			if len(text) > 8 {
+			if len(text) == 1 { // A flag.
+				put(uint64(text[0]), 1)
+				continue
+			}
+			if len(text) >= table.LongestShort {
 				return table.Short{}, false
 			}
-			var word uint64
-			for i := len(text) - 1; i >= 0; i-- {
-				word = word<<8 | uint64(text[i])
+			short, at := shortOf(text), 8*used
+			first, second := short.Low<<8|uint64(len(text)), short.High<<8|short.Low>>56
+			low |= first << at
+			high |= first>>(64-at) | first<<(at-64) | second<<at
+			used += 1 + uint(len(text))
+		case enumField:
+			index, known := f.enum.index(*(*string)(field))
+			if !known {
+				return table.Short{}, false
 			}
-			put(word, uint(len(text)))
+			put(uint64(index), numberSize(uint64(index)))
 		case timeField:
 			seconds, rest := timeNumbers((*time.Time)(field))
 			put(seconds, numberSize(seconds))
@@ -149,6 +188,7 @@ func (p packing) packShort(key unsafe.Pointer) (_ table.Short, fits bool) {
 	return table.Short{Low: low, High: high | uint64(used+1)<<56}, used <= table.LongestShort
 }
 
+// pack returns nil if an enum lacks one of the key's strings.
 func (p packing) pack(dst []byte, key unsafe.Pointer) []byte {
 	for _, f := range p {
 		switch field := unsafe.Add(key, f.offset); f.kind {
@@ -159,6 +199,12 @@ func (p packing) pack(dst []byte, key unsafe.Pointer) []byte {
 				dst = binary.LittleEndian.AppendUint32(dst, uint32(len(text)))
 			}
 			dst = append(dst, text...)
+		case enumField:
+			index, known := f.enum.index(*(*string)(field))
+			if !known {
+				return nil
+			}
+			dst = packNumber(dst, uint64(index))
 		case timeField:
 			seconds, rest := timeNumbers((*time.Time)(field))
 			dst = packNumber(packNumber(dst, seconds), rest)
@@ -191,6 +237,8 @@ func (p packing) unpack(id string, key unsafe.Pointer) {
 				start, size = 5, int(binary.LittleEndian.Uint32([]byte(id[1:5])))
 			}
 			*(*string)(field), id = strings.Clone(id[start:][:size]), id[start+size:]
+		case enumField:
+			*(*string)(field) = f.enum.symbols[number()]
 		case timeField:
 			seconds, rest := number(), number()
 			t := time.Unix(int64(seconds), int64(uint32(rest))).UTC()

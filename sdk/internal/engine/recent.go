@@ -27,7 +27,7 @@ type recentKey[K, V any] struct {
 }
 
 const (
-	recentBits = 6
+	recentBits = 8
 	// If more than three quarters of recentWindow records miss, the next recentPause are not tried.
 	recentWindow, recentPause = 1 << 10, 1 << 16
 )
@@ -55,7 +55,13 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 			return
 		}
 		id, fits := fields.packShort(unsafe.Pointer(&key))
-		entry := &recent.entries[(id.Low^id.High>>3)*0x9e3779b97f4a7c15>>(64-recentBits)]
+		// A key has a home and, so that two may share that, the place beside it.
+		home := hashShort(id) >> (64 - recentBits)
+		var aside uint64
+		if held := recent.entries[home].id; held.Low^id.Low|(held.High^id.High) != 0 {
+			aside = 1
+		}
+		entry := &recent.entries[home^aside]
 		recent.tried++
 		if fits && entry.id == id && c.gate.TryEnter() {
 			cursor := r.Cursor
@@ -75,6 +81,9 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 		if !fits {
 			emit(key, value)
 		} else {
+			if entry.id != id && entry.id != (table.Short{}) {
+				entry = &recent.entries[home]
+			}
 			recent.evict(entry)
 			entry.id, entry.key, entry.value = id, key, value
 		}
@@ -84,8 +93,9 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 
 func (r *recentKeys[K, V]) evict(entry *recentKey[K, V]) {
 	if entry.id != (table.Short{}) {
-		entry.id = table.Short{}
-		r.next(entry.key, entry.value)
+		key := entry.key
+		entry.id, entry.key = table.Short{}, *new(K)
+		r.next(key, entry.value)
 	}
 }
 
@@ -93,7 +103,6 @@ func (r *recentKeys[K, V]) flush() {
 	for i := range r.entries {
 		r.evict(&r.entries[i])
 	}
-	clear(r.entries[:])
 }
 
 func (r *recentKeys[K, V]) miss() {
