@@ -31,6 +31,7 @@ func (p *plan) rows(in input) (rows protocol.Rows) {
 	default:
 		rows.Want = engine.ColumnRules(serde.Encoding{}).WantedColumns(row)
 		rows.TakesColumns = rows.Want != nil && row.Kind() == reflect.Struct && !wants.Key
+		rows.TakesDatums = rows.TakesColumns
 		if rows.Want != nil || row == reflect.TypeFor[avro.Record]() {
 			_, err := p.factory(nil).Codec(serde.Type{Go: row, Encoding: serde.Encoding{Class: writable.TextClass}})
 			rows.NeedsRows = err != nil

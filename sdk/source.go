@@ -8,6 +8,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/data/avro/datum"
 	"github.com/howdah/howdah/internal/data/avro/schema"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/internal/wire/protocol"
@@ -96,31 +97,33 @@ func typeSource[M Mapper[KIn, VIn, K, V], KIn, VIn, K, V any](newMapper func() M
 func newSource[KIn, VIn, K, V any](function string, create func() instance[K, V, mapFunc[KIn, VIn, K, V]]) source[K, V] {
 	in := input{mapper: function, key: reflect.TypeFor[KIn](), value: reflect.TypeFor[VIn]()}
 	return source[K, V]{input: in, bind: func(task *Task[K, V], split protocol.Split) func() {
-		decodeKey, keyErr := decoder[KIn](task.run.Factory, split.Key)
-		decodeValue, valueErr := decoder[VIn](task.run.Factory, split.Value)
+		decodeKey, _, keyErr := decoder[KIn](task.run.Factory, split.Key)
+		decodeValue, datums, valueErr := decoder[VIn](task.run.Factory, split.Value)
 		if keyErr != nil || valueErr != nil {
 			engine.Abort(in.mismatch(split, keyErr, valueErr))
 		}
+		records := &engine.Source[KIn, VIn]{Key: decodeKey, Value: decodeValue, Datums: datums}
 		return func() {
 			runInstance(task, create, func(mapper mapFunc[KIn, VIn, K, V]) {
 				mapper = engine.Concurrently(task.run, mapper)
 				engine.MapColumns(task.run, task, mapper)
-				engine.MapSplit(task.run, task, decodeKey, decodeValue, mapper)
+				engine.MapSplit(task.run, task, records, mapper)
 				task.run.AwaitCalls()
 			})
 		}
 	}}
 }
 
-func decoder[T any](factory *serde.Factory, encoding serde.Encoding) (func([]byte) T, error) {
+func decoder[T any](factory *serde.Factory, encoding serde.Encoding) (func([]byte) T, datum.Decoder, error) {
 	if reflect.TypeFor[T]() == reflect.TypeFor[Ignored]() || encoding == (serde.Encoding{}) {
-		return func([]byte) (nothing T) { return nothing }, nil
+		return func([]byte) (nothing T) { return nothing }, nil, nil
 	}
 	coder, err := engine.NewCoder[T](factory, encoding)
 	if err != nil {
-		return nil, err
+		return nil, nil, err
 	}
-	return coder.Decode, nil
+	datums, _ := coder.Codec.(datum.Decoder)
+	return coder.Decode, datums, nil
 }
 
 func (in input) mismatch(split protocol.Split, keyErr, valueErr error) error {

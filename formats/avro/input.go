@@ -177,6 +177,20 @@ func (r *reader) NextKeyValue() (key, value []byte, err error) {
 	return key, value, nil
 }
 
+// NextDatums returns what is left of a block, unchecked, if its datums are the values and none can
+// be too large. It leaves ends and errors to NextKeyValue.
+func (r *reader) NextDatums(size int) (datums []byte, count int) {
+	if r.key.skipper != nil || r.emptyDatums || r.left == 0 && r.nextBlock() != nil {
+		return nil, 0
+	}
+	if datums = r.plain[r.datums.Offset():]; r.left == 0 || len(datums) > min(size, r.maxRecord) {
+		return nil, 0
+	}
+	r.datums.SkipRest()
+	count, r.left = int(r.left), 0
+	return datums, count
+}
+
 // seekFirst moves to the split's first block. The search never starts within the metadata, which
 // may hold the marker too.
 func (r *reader) seekFirst() {

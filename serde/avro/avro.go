@@ -110,10 +110,12 @@ type typedCodec struct {
 	decode  decodeFunc
 	// own is looked up on first use, since some types can be read but not written.
 	own *ownSchema
+	// These are too. They take the usual datums off decode's hands.
+	framed, unframed *datum.Program
 
-	reader  datum.Reader
-	state   encodeState
-	scratch []byte
+	reader, unframedReader datum.Reader
+	state                  encodeState
+	scratch                []byte
 	walker
 }
 
@@ -132,6 +134,12 @@ func (c *typedCodec) Decode(src []byte, value any) error {
 	p, err := c.address(value)
 	if err != nil {
 		return err
+	}
+	if c.framed == nil {
+		c.framed = c.writer.program(c.pointer.Elem(), true)
+	}
+	if c.reader.NextDatum(); c.framed.Run(&c.reader, src, p) == len(src) {
+		return nil
 	}
 	c.reader.Reset(src)
 	c.decode(&c.reader, p)

@@ -100,13 +100,17 @@ func (c *decodeCompiler) resolve(w, want *schema.Node, t reflect.Type) (decodeFu
 	}
 }
 
+func zeroing(t reflect.Type) decodeFunc {
+	return func(_ *datum.Reader, p unsafe.Pointer) { reflect.NewAt(t, p).Elem().SetZero() }
+}
+
 func nullDecoder(w, want *schema.Node, t reflect.Type) (decodeFunc, error) {
 	nullable := want != nil && (want.Kind == schema.Null || want.NullBranch() >= 0)
 	switch kind := t.Kind(); {
 	case (nullable || want == nil) && (kind == reflect.Pointer || kind == reflect.Map):
 		return func(_ *datum.Reader, p unsafe.Pointer) { *(*unsafe.Pointer)(p) = nil }, nil
 	case nullable || want == nil && kind == reflect.Slice:
-		return func(_ *datum.Reader, p unsafe.Pointer) { reflect.NewAt(t, p).Elem().SetZero() }, nil
+		return zeroing(t), nil
 	case want != nil:
 		return nil, fmt.Errorf("an Avro null cannot be read as %s", want)
 	default:

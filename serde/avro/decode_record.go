@@ -105,7 +105,7 @@ func (c *decodeCompiler) record(w, want *schema.Node, t reflect.Type) (decodeFun
 	}
 	var steps []decodeStep
 	if plan.partial {
-		steps = append(steps, decodeStep{decode: func(_ *datum.Reader, p unsafe.Pointer) { reflect.NewAt(t, p).Elem().SetZero() }})
+		steps = append(steps, decodeStep{decode: zeroing(t)})
 	}
 	var unwanted []*schema.Node
 	for i, field := range plan.written {

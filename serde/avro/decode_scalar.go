@@ -107,7 +107,8 @@ func bytesDecoder(w, want *schema.Node, t reflect.Type) decodeFunc {
 	}
 }
 
-func enumDecoder(w, want *schema.Node) decodeFunc {
+// resolveSymbols returns what each of the writer's symbols is read as, or "" if it cannot be.
+func resolveSymbols(w, want *schema.Node) []string {
 	symbols := slices.Clone(w.Symbols)
 	if want != nil && want.Kind == schema.Enum {
 		known := indexSymbols(want)
@@ -117,6 +118,11 @@ func enumDecoder(w, want *schema.Node) decodeFunc {
 			}
 		}
 	}
+	return symbols
+}
+
+func enumDecoder(w, want *schema.Node) decodeFunc {
+	symbols := resolveSymbols(w, want)
 	return func(r *datum.Reader, p unsafe.Pointer) {
 		index := r.Index(len(symbols))
 		if index < 0 {

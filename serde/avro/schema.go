@@ -20,6 +20,7 @@ type Schema struct {
 	fields                          func() fieldTable
 	ignored                         func() (map[*schema.Node]*datum.Skipper, error)
 	decoders, encoders, columnPlans sync.Map // planKey to decodeFunc, encodeFunc or recordPlan
+	programs                        sync.Map // programKey to *datum.Program
 }
 
 // A fieldTable finds the fields of a record within its datum.

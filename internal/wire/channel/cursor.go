@@ -17,6 +17,8 @@ const (
 	StageCombineKey
 	// StageMapConcurrent is StageMap for several records at once, so that none can be blamed.
 	StageMapConcurrent
+	// StageDamage says that datums which the host has not checked are damaged.
+	StageDamage
 )
 
 // A Cursor lies in shared memory. The plugin notes there what it is working on, with plain

@@ -26,6 +26,8 @@ const (
 	MarkBadRecord = -4
 	// MarkColumns holds rows of the current split, in the place of records.
 	MarkColumns = -5
+	// MarkDatums holds a count and as many Avro values, unchecked, in the place of records.
+	MarkDatums = -6
 )
 
 func appendEncodings(dst []byte, key, value serde.Encoding) []byte {

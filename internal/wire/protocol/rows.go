@@ -15,7 +15,9 @@ type Rows struct {
 	Want *column.Type
 	// TakesColumns lets the host send batches that hold nothing but [MarkColumns].
 	TakesColumns bool
-	Bounds       []column.Bound
+	// TakesDatums lets the host send [MarkDatums] among the records.
+	TakesDatums bool
+	Bounds      []column.Bound
 }
 
 // columnsHeader starts a [MarkColumns], whose size is a vint of four bytes, so that it can be filled in.

@@ -41,13 +41,18 @@ type call struct {
 }
 
 // MapSplit passes each record of the current split to mapper.
-func MapSplit[T, K, V any](r *Run, task T, decodeKey func([]byte) K, decodeValue func([]byte) V, mapper func(T, K, V) error) {
+func MapSplit[T, K, V any](r *Run, task T, source *Source[K, V], mapper func(T, K, V) error) {
 	r.Cursor.Stage = channel.StageMap
+	decodeKey, decodeValue := source.Key, source.Value
 	for {
 		key, value, ok := r.next()
 		switch {
 		case !ok:
-			return
+			payload := r.nextMark(protocol.MarkDatums)
+			if payload == nil {
+				return
+			}
+			mapDatums(r, task, source, payload, mapper)
 		case r.Guarded:
 			r.TryRecord(func() { Fail(mapper(task, decodeKey(key), decodeValue(value))) })
 		default:

@@ -134,6 +134,16 @@ func (r *Run) next() (key, value []byte, ok bool) {
 	return in[start:middle:middle], in[middle:end:end], true
 }
 
+// nextMark returns the payload of the next item of the batch in hand, if that is a mark of the kind.
+func (r *Run) nextMark(kind int) []byte {
+	found, size, start := frame.Header(r.in[r.read:])
+	if found != kind {
+		return nil
+	}
+	r.read += start + size
+	return r.in[r.read-size : r.read : r.read]
+}
+
 // receive takes the next batch onto the heap, where it stays for as long as user code keeps a
 // string cut from it. Columns are read where they lie.
 func (r *Run) receive() bool {

@@ -102,6 +102,9 @@ func (r *Reader) Finish() error {
 	return r.err
 }
 
+// SkipRest moves to the end of the source.
+func (r *Reader) SkipRest() { r.at = len(r.src) }
+
 // Offset returns the number of bytes read.
 func (r *Reader) Offset() int { return r.at }
 

@@ -1,16 +1,13 @@
 package datum
 
-import (
-	"encoding/binary"
-	"math/bits"
-
-	"github.com/howdah/howdah/internal/data/avro/schema"
-)
+import "github.com/howdah/howdah/internal/data/avro/schema"
 
 // A Skipper finds the end of a value, and checks its lengths, counts and indexes on the way. It is
 // safe for concurrent use.
 type Skipper struct {
 	steps []step
+	// program does the same for the usual values.
+	program Program
 	// compiled is false while a recursive record is still being compiled.
 	compiled bool
 }
@@ -30,8 +27,7 @@ const (
 
 type step struct {
 	operation operation
-	// n is the size of a fixed run, the number of symbols, or the size from which a number needs a
-	// closer look.
+	// n is the size of a fixed run, or the number of symbols.
 	n        int
 	inner    *Skipper
 	branches []*Skipper
@@ -49,6 +45,7 @@ func (c *Skippers) For(types ...*schema.Node) *Skipper {
 	for _, n := range types {
 		c.add(s, n)
 	}
+	s.finish()
 	return s
 }
 
@@ -64,8 +61,14 @@ func (c *Skippers) record(n *schema.Node) *Skipper {
 	for _, field := range n.Fields {
 		c.add(s, field.Type)
 	}
-	s.compiled = true
+	s.finish()
 	return s
+}
+
+func (s *Skipper) finish() {
+	var b Builder
+	b.Skip(s)
+	s.program, s.compiled = b.Program(), true
 }
 
 func (c *Skippers) add(s *Skipper, n *schema.Node) {
@@ -82,9 +85,9 @@ func (c *Skippers) add(s *Skipper, n *schema.Node) {
 	case schema.Fixed:
 		s.push(step{n: n.Size})
 	case schema.Int:
-		s.push(step{operation: skipInt, n: 5})
+		s.push(step{operation: skipInt})
 	case schema.Long:
-		s.push(step{operation: skipLong, n: 9})
+		s.push(step{operation: skipLong})
 	case schema.Bytes, schema.String:
 		s.push(step{operation: skipBytes})
 	case schema.Enum:
@@ -122,7 +125,7 @@ func (s *Skipper) push(next step) {
 
 // Skip moves r past the value.
 func (s *Skipper) Skip(r *Reader) {
-	if end := s.hurry(r.src, r.at, hurriedNesting); end >= 0 && r.depth <= MaxNesting-hurriedNesting {
+	if end := s.program.run(r.src, r.at, nil, nil, hurriedNesting); end >= 0 && r.depth <= MaxNesting-hurriedNesting {
 		r.at = end
 		return
 	}
@@ -133,112 +136,10 @@ func (s *Skipper) Skip(r *Reader) {
 // looked at.
 func (s *Skipper) SkipLast(r *Reader) {
 	if r.Framed && r.depth == 1 {
-		r.at = len(r.src)
+		r.SkipRest()
 		return
 	}
 	s.Skip(r)
-}
-
-// hurriedNesting is how deep hurry goes.
-const hurriedNesting = 64
-
-// hurry returns where a value of the usual sort ends. It keeps its state in registers, and gives up
-// with -1 at anything rare or faulty, which skip then passes or explains.
-func (s *Skipper) hurry(src []byte, at, depth int) int {
-	if depth == 0 {
-		return -1
-	}
-	for i := range s.steps {
-		step := &s.steps[i]
-		if step.operation == skipFixed {
-			at += step.n
-			continue
-		}
-		if uint(at) >= uint(len(src)) {
-			return -1
-		}
-		// A number from 0 to 63 is one even byte. Anything else comes out as 64 or more.
-		small := int(bits.RotateLeft8(src[at], -1))
-		switch step.operation {
-		case skipLong, skipInt:
-			size := varintSize(src, at)
-			if size >= step.n {
-				n, wide := binary.Varint(src[at:])
-				if size = wide; wide <= 0 || step.operation == skipInt && n != int64(int32(n)) {
-					return -1
-				}
-			}
-			at += size
-		case skipBytes:
-			if small < 64 {
-				at += 1 + small
-				continue
-			}
-			length, size := binary.Varint(src[at:])
-			if size <= 0 || uint64(length) > uint64(len(src)) {
-				return -1
-			}
-			at += size + int(length)
-		case skipEnum:
-			if small < min(64, step.n) {
-				at++
-				continue
-			}
-			index, size := binary.Varint(src[at:])
-			if size <= 0 || uint64(index) >= uint64(step.n) {
-				return -1
-			}
-			at += size
-		case skipUnion:
-			if small >= min(64, len(step.branches)) {
-				return -1
-			}
-			if at++; len(step.branches[small].steps) > 0 {
-				at = step.branches[small].hurry(src, at, depth-1)
-			}
-		case skipItems:
-			if small == 0 {
-				at++
-				continue
-			}
-			at = step.inner.hurryItems(src, at, depth-1)
-		case skipRecord:
-			at = step.inner.hurry(src, at, depth-1)
-		}
-		if at < 0 {
-			return -1
-		}
-	}
-	if at > len(src) {
-		return -1
-	}
-	return at
-}
-
-func (s *Skipper) hurryItems(src []byte, at, depth int) int {
-	for len(s.steps) > 0 && at < len(src) {
-		count, size := binary.Varint(src[at:])
-		if size <= 0 || count < 0 {
-			break
-		}
-		if at += size; count == 0 {
-			return at
-		}
-		for ; count > 0; count-- {
-			if at = s.hurry(src, at, depth); at < 0 {
-				return -1
-			}
-		}
-	}
-	return -1
-}
-
-// varintSize returns the size of the varint at src[at], or 9 if that is not plain from 8 bytes.
-func varintSize(src []byte, at int) int {
-	if len(src)-at < 8 {
-		return 9
-	}
-	return bits.TrailingZeros64(^binary.LittleEndian.Uint64(src[at:])&0x8080808080808080)/8 + 1
 }
 
 func (s *Skipper) skip(r *Reader) {

@@ -29,20 +29,20 @@ func compile(t testing.TB) *Skipper {
 	return new(Skippers).For(n)
 }
 
-// checkAgreement fails if hurry passes what skip would refuse, or ends elsewhere.
+// checkAgreement fails if the program passes what skip would refuse, or ends elsewhere.
 func checkAgreement(t *testing.T, s *Skipper, src []byte) {
 	var r Reader
 	r.Reset(src)
 	s.skip(&r)
-	if end := s.hurry(src, 0, hurriedNesting); end >= 0 && (r.err != nil || r.at != end) {
-		t.Fatalf("%q: hurry ends at %d, and skip at %d with %v", src, end, r.at, r.err)
+	if end := s.program.Run(nil, src, nil); end >= 0 && (r.err != nil || r.at != end) {
+		t.Fatalf("%q: the program ends at %d, and skip at %d with %v", src, end, r.at, r.err)
 	}
 }
 
-func TestHurryAgreesWithSkip(t *testing.T) {
+func TestTheProgramAgreesWithSkip(t *testing.T) {
 	s := compile(t)
 	for _, src := range sampleDatums() {
-		if end := s.hurry(src, 0, hurriedNesting); end != len(src) {
+		if end := s.program.Run(nil, src, nil); end != len(src) {
 			t.Errorf("%q ends at %d", src, end)
 		}
 		for at := range src {
@@ -62,4 +62,26 @@ func FuzzSkip(f *testing.F) {
 	}
 	s := compile(f)
 	f.Fuzz(func(t *testing.T, src []byte) { checkAgreement(t, s, src) })
+}
+
+func TestOptionalValuesAndTextsAgreeWithSkip(t *testing.T) {
+	n, err := schema.Parse(`{"type":"record","name":"R","fields":[{"name":"a","type":"boolean"},
+		{"name":"b","type":["null",{"type":"record","name":"S","fields":[{"name":"c","type":"boolean"},{"name":"d","type":["boolean","null"]}]}]},
+		{"name":"e","type":"boolean"},{"name":"f","type":{"type":"map","values":"boolean"}}]}`)
+	if err != nil {
+		t.Fatal(err)
+	}
+	s, passed := new(Skippers).For(n), 0
+	for digits := range 1 << 18 {
+		src := make([]byte, 9)
+		for i := range src {
+			src[i] = [4]byte{0, 2, 1, 0x80}[digits>>(2*i)&3]
+		}
+		if checkAgreement(t, s, src); s.program.Run(nil, src, nil) > 0 {
+			passed++
+		}
+	}
+	if passed == 0 {
+		t.Error("the program passed nothing")
+	}
 }

@@ -93,6 +93,8 @@ func (h *host) explain(ctx context.Context, err error) error {
 		code, function, whereabouts = "job's input format", "", h.describeSplit(max(1, f.cursor.Split))
 	case channel.StageOutputFormat:
 		code, function = "job's output format", ""
+	case channel.StageDamage:
+		return h.firstDamage(ctx, f.cursor.Split, errors.New(f.Message+h.describeSplit(f.cursor.Split)))
 	case channel.StageIdle:
 		code, function = "job", ""
 	}

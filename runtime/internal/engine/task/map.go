@@ -128,12 +128,26 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 		limit = math.MaxInt64
 	}
 	bulk, _ := reader.(bulkReader)
+	var blocks blockReader
+	if split.Limit == 0 && h.step.Inputs[split.Input].Rows.TakesDatums {
+		blocks, _ = reader.(blockReader)
+	}
 	var records, counted int64
 	for ; ; records++ {
 		if bulk != nil && split.Limit == 0 {
 			var appended int
 			batch, appended = bulk.AppendRecords(batch, channel.BatchSize)
 			records += int64(appended)
+		}
+		if blocks != nil {
+			var fed int
+			if batch, fed, err = feedDatums(ctx, out, batch, blocks); err != nil {
+				return nil, err
+			}
+			if records += int64(fed); fed > 0 {
+				h.status.count("MAP_INPUT_RECORDS", records-counted)
+				counted = records
+			}
 		}
 		if len(batch) >= channel.BatchSize {
 			h.status.count("MAP_INPUT_RECORDS", records-counted)
@@ -161,6 +175,8 @@ func (h *host) feedSplit(ctx context.Context, out *channel.Sender, batch []byte,
 			}
 		} else if err = h.skipRow(err, protocol.Position{Split: number, Record: uint64(records)}); err == nil {
 			records--
+		} else if _, isDamage := errors.AsType[*formats.DataError](err); isDamage && blocks != nil {
+			return nil, h.firstDamage(ctx, number, err)
 		} else {
 			return nil, NamingFile(split.Path, err)
 		}
