@@ -24,7 +24,6 @@ type Options struct {
 	Timeout                    time.Duration
 	MaxBadRecords, MaxCounters int64
 	MaxRecordBytes             int
-	BaseName                   string
 	Profile                    bool
 	SplitPoints                [][]byte
 }
@@ -40,10 +39,9 @@ func ReadOptions(settings formats.Settings) (Options, error) {
 		MaxBadRecords:  setting.MaxBadRecords.From(read),
 		MaxCounters:    setting.MaxCounters.From(read),
 		MaxRecordBytes: int(setting.MaxRecordBytes.From(read)),
-		BaseName:       setting.OutputBaseName.Get(settings),
 		Profile:        setting.Profile.From(read),
 	}
-	if strings.Contains(o.BaseName, "/") {
+	if strings.Contains(setting.OutputBaseName.Get(settings), "/") {
 		read.Note(setting.OutputBaseName.Refuse(settings, "a name without a slash"))
 	}
 	setting.LazyOutput.From(read) // The plugin reads it only for an empty part.

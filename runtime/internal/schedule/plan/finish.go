@@ -71,14 +71,12 @@ func (s *step) committed(ctx context.Context) (store.FileSystem, error) {
 // deletion of them all.
 func (s *step) checkParts(ctx context.Context, committed store.FileSystem) error {
 	settings, dir := s.conf.Settings(), s.output()
-	options, optionsErr := task.ReadOptions(settings)
-	lazy, lazyErr := setting.LazyOutput.Get(settings)
-	if err := errors.Join(optionsErr, lazyErr); err != nil || lazy || !s.hasParts {
+	if lazy, err := setting.LazyOutput.Get(settings); err != nil || lazy || !s.hasParts {
 		return err
 	}
-	stem, tasks := options.BaseName+"-r-", s.reducers
+	stem, tasks := task.PartStem(settings, s.reducers == 0), s.reducers
 	if tasks == 0 {
-		stem, tasks = options.BaseName+"-m-", s.maps
+		tasks = s.maps
 	}
 	files, err := committed.List(ctx, dir)
 	if err != nil {

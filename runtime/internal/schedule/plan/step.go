@@ -199,7 +199,7 @@ func (s *step) check(ctx context.Context, plugin *boundary.Plugin) error {
 		return err
 	}
 	for _, sink := range checked.Outputs {
-		s.hasParts = s.hasParts || sink.Output == "" && !s.isStreaming()
+		s.hasParts = s.hasParts || sink.Output == ""
 		trial := io.Discard
 		if sink.Output == "" && opened.Writers[""].IsTable() {
 			s.emptyPart = new(bytes.Buffer)
