@@ -57,6 +57,7 @@ func TestClusterPlain(t *testing.T) {
 		run(test.name, test.run, test.settings...)
 	}
 	run("erasure coding", testErasureCoding)
+	run("fallback to simple login", testFallback)
 	run("java", func(t *testing.T, f *fixture) {
 		data := noise(3*mib + 5)
 		_, name := Split(f.write("ours", data))

@@ -5,6 +5,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"maps"
 	"math"
 	"os"
 	"path/filepath"
@@ -199,16 +200,25 @@ func TestBrokenStreamGoesOnAtItsReplica(t *testing.T) {
 }
 
 func TestNoSASLAfterLoginByName(t *testing.T) {
-	cluster, _ := startFake(t, 1)
+	_, f := startFake(t, 1)
+	testFallback(t, f)
+}
+
+func testFallback(t *testing.T, plain *fixture) {
+	plain.check(plain.MkdirAllPerm(t.Context(), plain.dir, 0o777))
 	// A task has no Kerberos login, which spares the test a KDC.
 	tokens := filepath.Join(t.TempDir(), "tokens")
 	if err := os.WriteFile(tokens, new(security.Credentials).Marshal(), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	t.Setenv("HADOOP_TOKEN_FILE_LOCATION", tokens)
+	t.Setenv("USER", "ann")
 	for level, warned := range map[string]bool{"authentication": false, "privacy": true} {
-		f := connect(t, settingsWith(cluster, setting.JobDir.Key, "/job", setting.Authentication.Key, "kerberos",
-			setting.AllowSimpleServers.Key, "true", setting.TransferProtection.Key, level))
+		settings := maps.Clone(plain.settings)
+		settings[setting.JobDir.Key], settings[setting.Authentication.Key] = "/job", "kerberos"
+		settings[setting.AllowSimpleServers.Key], settings[setting.TransferProtection.Key] = "true", level
+		f := connect(t, settings)
+		f.dir = plain.dir + "/" + level
 		var warnings strings.Builder
 		w, err := f.Create(warn.To(t.Context(), &warnings), f.dir+"/empty")
 		f.check(err)

@@ -61,6 +61,7 @@ func TestClusterStriped(t *testing.T) {
 			t.Errorf("got %q, %v", detail, err)
 		}
 	})
+	run("pipeline breaks as it closes", wideCluster.testLossAtClose)
 	run("pipeline loses two DataNodes", wideCluster.testPipelineLoss)
 	run("group loses two DataNodes", wideCluster.testGroupLoss)
 	run("four DataNodes are down", func(c wideCluster, t *testing.T) {
@@ -168,14 +169,29 @@ func (c wideCluster) testDamagedBlock(t *testing.T) {
 	}
 }
 
-func (c wideCluster) kill(node hdfsrpc.Place) {
+func (c wideCluster) kill(node hdfsrpc.Place) (daemon string) {
 	for n := 1; ; n++ {
 		version, err := os.ReadFile(fmt.Sprintf("%s/data/dfs/data%d/current/VERSION", c.Dir, n))
 		if c.check(err); bytes.Contains(version, []byte(node.UUID)) {
-			c.Kill(c.t, fmt.Sprint("datanode", n))
-			return
+			daemon = fmt.Sprint("datanode", n)
+			c.Kill(c.t, daemon)
+			return daemon
 		}
 	}
+}
+
+// A pipeline tells of the loss of its last DataNode only with the next packet, which here ends the block.
+func (c wideCluster) testLossAtClose(t *testing.T) {
+	c.fixture = connect(t, c.Settings()) // So that later parts do not shun the DataNode.
+	data := noise(mib)
+	w := c.begin("x", data)
+	defer c.Up(t, c.kill(w.current.(*replicaWriter).target.Places[2]))
+	generation := w.current.(*replicaWriter).target.Block.Generation
+	c.check(w.Close())
+	if block := c.layout(w.path).blocks[0]; block.Generation <= generation {
+		t.Errorf("the block is %+v, and had generation %d", block.BlockID, generation)
+	}
+	c.wantJavaToRead(w.path, data)
 }
 
 func (c wideCluster) testPipelineLoss(t *testing.T) {
