@@ -24,7 +24,7 @@ type ObjectStore interface {
 	// Delete removes objects. A missing one is no error.
 	Delete(ctx context.Context, paths ...string) error
 
-	// StartUpload calls begun once the upload has its ID, and sends no data until that has succeeded.
+	// StartUpload calls begun once the upload has its ID, and sends at most 1 MiB until that has succeeded.
 	StartUpload(ctx context.Context, path string, begun func(context.Context, Upload) error) UploadWriter
 	// CheckUpload fails with [ErrUploadGone] if Complete would.
 	CheckUpload(ctx context.Context, upload Upload) error

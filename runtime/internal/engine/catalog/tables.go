@@ -40,6 +40,11 @@ func (c Catalog) Open(ctx context.Context, in formats.Input, split jobsplit.Spli
 	return format.Open(ctx, in, split.Split)
 }
 
+// JoinsSplits reports whether a format is known to read any stretch of a file that it has split.
+func (c Catalog) JoinsSplits(name string) bool {
+	return c.isStock(name) && slices.Contains([]string{Text, KeyValue, SequenceFile, Avro, Parquet, ORC, CSV, JSON}, name)
+}
+
 func (c Catalog) isStock(name string) bool { return !slices.Contains(c.job.InputFormats, name) }
 
 var rowSuffixes = map[string]string{".csv": CSV, ".tsv": CSV, ".json": JSON, ".jsonl": JSON, ".ndjson": JSON}

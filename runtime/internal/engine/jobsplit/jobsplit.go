@@ -34,6 +34,8 @@ type Split struct {
 	Folders int
 	// Version is the file's as it was listed.
 	Version string
+	// MayJoin says that its format can read it and the split before as one. Tasks are not told.
+	MayJoin bool
 }
 
 // A Map is the work of one map task: consecutive splits, in input order.

@@ -189,7 +189,7 @@ func (f File) Split(ctx context.Context, settings formats.Settings) ([]jobsplit.
 	for i, split := range cut {
 		splits[i] = jobsplit.Split{Split: split, Input: f.Surveyor.Index, Format: f.Format, Folders: f.Folders, SkipIfDamaged: f.skipIfDamaged && len(cut) == 1}
 		if split.Path == f.Path { // A job's own format may point at other files.
-			splits[i].Version = f.Version
+			splits[i].Version, splits[i].MayJoin = f.Version, f.Surveyor.Catalog.JoinsSplits(f.Format) && split.Extra == nil
 		}
 	}
 	return splits, err

@@ -10,6 +10,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/warn"
@@ -46,7 +47,10 @@ func (p *Plan) openEarlier(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
-	if len(p.steps) == 1 {
+	if len(p.steps) == 1 && s3.Has(p.Output) { // Its claim has met any live run.
+		p.sweeping.Go(func() { _ = area.Sweep(ctx, commit.Overwrite) })
+		return nil
+	} else if len(p.steps) == 1 {
 		return p.describeRefusal(area.Sweep(ctx, p.Mode))
 	}
 	if _, err := setting.KeepSteps.Get(p.last().conf.Settings()); err != nil {

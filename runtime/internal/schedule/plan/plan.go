@@ -11,6 +11,7 @@ import (
 	"os"
 	"slices"
 	"strings"
+	"sync"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/warn"
@@ -23,6 +24,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
@@ -66,6 +68,8 @@ type Plan struct {
 	published bool
 	// earlier holds the output of the steps before the last. It is nil if there are none.
 	earlier *commit.Steps
+	// sweeping deletes the steps of failed runs, while a job without any of its own goes on.
+	sweeping sync.WaitGroup
 }
 
 // Prepare finds every fault that can be found before a task runs, and claims the output without
@@ -75,7 +79,9 @@ func (p *Plan) Prepare(ctx context.Context) (graph eval.Graph, err error) {
 	// The job may read the output that it replaces, so first undo a swap that a dead run left
 	// half done. A new output is claimed last, as it could lie within an input.
 	order := []func(context.Context) error{p.claim, p.check}
-	if p.Mode == commit.Create {
+	if p.Mode == commit.Create && s3.Has(p.Output) {
+		order = []func(context.Context) error{p.checkWhileClaiming}
+	} else if p.Mode == commit.Create {
 		slices.Reverse(order)
 	}
 	for _, do := range append(order, p.openEarlier) {
@@ -162,6 +168,7 @@ func (p *Plan) checkSteps(ctx context.Context, plugin *boundary.Plugin) error {
 
 // Publish implements [eval.Output].
 func (p *Plan) Publish(ctx context.Context) error {
+	defer p.sweeping.Wait()
 	losesData := !p.hasRead && !p.published && p.Mode != commit.Create && p.hasGoodOutput(ctx)
 	var err error
 	if p.published {
@@ -189,6 +196,7 @@ func (p *Plan) hasGoodOutput(ctx context.Context) bool {
 
 // Discard implements [eval.Output].
 func (p *Plan) Discard(ctx context.Context) error {
+	defer p.sweeping.Wait()
 	if p.destination == nil {
 		return nil
 	}

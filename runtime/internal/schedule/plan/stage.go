@@ -101,7 +101,7 @@ func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
 	}
 	maps := jobsplit.Plan(splits, packTo, int(least))
 	for i := range maps {
-		maps[i].Splits = s.withPreloads(maps[i].Splits)
+		maps[i].Splits = s.withPreloads(s.joinSplits(maps[i].Splits))
 	}
 	return maps, nil
 }

@@ -1,6 +1,7 @@
 package commit
 
 import (
+	"cmp"
 	"context"
 	"crypto/rand"
 	"errors"
@@ -11,6 +12,9 @@ import (
 	"sync"
 	"time"
 
+	"golang.org/x/sync/errgroup"
+
+	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/store"
 )
@@ -25,6 +29,8 @@ type journal struct {
 	entry
 	objects store.ObjectStore
 	output  string
+	// working holds the run's own objects, if planning has listed them.
+	working []formats.FileInfo
 
 	mutex   sync.Mutex
 	version string // empty until it is first saved
@@ -151,7 +157,11 @@ func (j *journal) finish(ctx context.Context) error {
 			return err
 		}
 	}
+	// Without its lease the run cannot be published a second time, whatever else is left of it.
+	var retiring errgroup.Group
+	retiring.Go(func() error { return j.delete(ctx, store.Join(j.runDir(j.Run), leaseFile)) })
 	err := holding(ctx, j, j.Files, func(ctx context.Context, file heldFile) error { return file.show(ctx, j.objects, j.output) })
+	err = cmp.Or(err, retiring.Wait())
 	if errors.Is(err, store.ErrUploadGone) || errors.Is(err, fs.ErrNotExist) { // Trying again could not help.
 		return errors.Join(fmt.Errorf("%w; %w", err, errCannotFinish), j.delete(ctx, journalPath(j.output)),
 			clearRun(ctx, j.objects, j.runDir(j.Run)))
@@ -183,19 +193,21 @@ func (j *journal) runDir(id string) string { return store.Join(j.output, Tempora
 
 // release gives up the lock on an output that is whole, and deletes the working objects.
 func (j *journal) release(ctx context.Context) error {
-	// With the lease gone too, the run cannot be published a second time.
-	if err := j.delete(ctx, store.Join(j.runDir(j.Run), leaseFile), journalPath(j.output)); err != nil {
-		return err
+	var tidying errgroup.Group
+	for _, id := range append([]string{j.Run}, j.Superseded...) {
+		tidying.Go(func() (err error) {
+			listed := j.working
+			if id != j.Run || listed == nil {
+				if listed, err = j.objects.Objects(ctx, j.runDir(id)); err != nil {
+					return err
+				}
+			}
+			return clearAway(ctx, j.objects, listed, j.Files)
+		})
 	}
-	err := requestEach(ctx, append([]string{j.Run}, j.Superseded...), func(ctx context.Context, id string) error {
-		listed, err := j.objects.Objects(ctx, j.runDir(id))
-		if err != nil {
-			return err
-		}
-		return clearAway(ctx, j.objects, listed, j.Files)
-	})
-	if err != nil {
-		warn.Printf(ctx, "%s is whole, but working files are left in its %s: %v", j.output, TemporaryDir, err)
+	err := j.delete(ctx, journalPath(j.output))
+	if tidyErr := tidying.Wait(); tidyErr != nil {
+		warn.Printf(ctx, "%s is whole, but working files are left in its %s: %v", j.output, TemporaryDir, tidyErr)
 	}
-	return nil
+	return err
 }

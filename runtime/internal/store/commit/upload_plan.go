@@ -26,6 +26,9 @@ func (j *journal) plan(ctx context.Context, files []heldFile) error {
 	if !found {
 		return errNoLease
 	}
+	if j.Mode != ReplaceFolders {
+		j.working = runs[j.Run]
+	}
 	isNew := map[string]bool{}
 	for _, file := range files {
 		isNew[file.Name] = true

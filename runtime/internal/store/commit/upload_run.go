@@ -228,6 +228,11 @@ func (r *uploadRun) Publish(ctx context.Context) error {
 
 func (r *uploadRun) publish(ctx context.Context) error {
 	held, err := r.load(ctx)
+	if errors.Is(err, errNoLease) { // It goes once the publication has begun.
+		if wasOurs, err := r.awaitJournal(ctx); wasOurs || err != nil {
+			return err
+		}
+	}
 	if err != nil {
 		return err
 	}

@@ -22,7 +22,7 @@ type ByUpload struct{}
 
 // Names in a job's _temporary. Nothing but these small objects is written twice.
 const (
-	// uploadsDir has a note of each upload, made before any of its data is sent, so that it can be aborted.
+	// uploadsDir has a note of each upload, made as it begins, so that it can be aborted.
 	uploadsDir = "uploads"
 	// tasksDir has the list of each task's files, from the attempt that committed last.
 	tasksDir = "tasks"

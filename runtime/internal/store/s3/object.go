@@ -7,7 +7,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	"slices"
 	"sync"
 
 	"github.com/minio/minio-go/v7"
@@ -95,55 +94,6 @@ func hasClientEncryption(header http.Header) bool {
 	return header.Get("X-Amz-Meta-X-Amz-Key-V2") != "" || header.Get("X-Amz-Meta-X-Amz-Key") != ""
 }
 
-// fetchSmall is fetch for a known version, and for what may well be read again.
-func (o *object) fetchSmall(ctx context.Context, p []byte, offset int64) error {
-	place := readPlace{o.path, o.version, store.Range{Offset: offset, Length: int64(len(p))}}
-	if o.recent.find(place, p) {
-		return nil
-	}
-	_, err := o.fetch(ctx, p, offset)
-	if err == nil {
-		o.recent.add(place, p)
-	}
-	return err
-}
-
-const recentBytes, mostRecentReads = 16 << 20, 4096
-
-// recentReads spares requests for the head and the footer of a file, which every split reads.
-type recentReads struct {
-	mutex   sync.Mutex
-	content map[readPlace][]byte
-	order   []readPlace // oldest first
-	size    int64
-}
-
-type readPlace struct {
-	path, version string
-	store.Range
-}
-
-func (r *recentReads) find(place readPlace, into []byte) bool {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	return copy(into, r.content[place]) > 0
-}
-
-func (r *recentReads) add(place readPlace, content []byte) {
-	r.mutex.Lock()
-	defer r.mutex.Unlock()
-	if r.content == nil {
-		r.content = map[readPlace][]byte{}
-	} else if r.content[place] != nil {
-		return
-	}
-	r.content[place], r.order, r.size = slices.Clone(content), append(r.order, place), r.size+place.Length
-	for r.size > recentBytes || len(r.order) > mostRecentReads {
-		delete(r.content, r.order[0])
-		r.size, r.order = r.size-r.order[0].Length, r.order[1:]
-	}
-}
-
 // A piece is a range that is being fetched.
 type piece struct {
 	store.Range
@@ -153,12 +103,8 @@ type piece struct {
 	done chan struct{}
 }
 
-const (
-	// pieceSize is the most that one request asks for.
-	pieceSize = 4 << 20
-	// smallRead is the most that is remembered.
-	smallRead = 1 << 20
-)
+// pieceSize is the most that one request asks for.
+const pieceSize = 4 << 20
 
 // largeBuffers hold pieceSize bytes each.
 var largeBuffers = sync.Pool{New: func() any { return new([pieceSize]byte) }}

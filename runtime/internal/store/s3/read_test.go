@@ -152,11 +152,29 @@ func TestRecentReadsAreBounded(t *testing.T) {
 	for size, room := range map[int64]int64{1: mostRecentReads, smallRead: recentBytes / smallRead} {
 		var recent recentReads
 		content := make([]byte, size)
-		place := func(i int64) readPlace { return readPlace{Range: store.Range{Offset: i, Length: size}} }
+		has := func(i int64) bool { return recent.find(objectVersion{}, content, i*size) }
 		for i := range room + 1 {
-			if recent.add(place(i), content); recent.find(place(0), content) != (i < room) || !recent.find(place(i), content) {
-				t.Fatalf("after %d reads of %d bytes, %d are held", i+1, size, len(recent.content))
+			if recent.add(objectVersion{}, recentRead{i * size, content}); has(0) != (i < room) || !has(i) || has(i+1) {
+				t.Fatalf("after %d reads of %d bytes, %d are held", i+1, size, len(recent.order))
 			}
+		}
+	}
+}
+
+func TestAFooterComesWithTheHead(t *testing.T) {
+	folder, files := open(t)
+	const tail = 1000
+	content := noise(tail * tailShare)
+	folder.Put("table.parquet", string(content))
+	info := must(files.List(t.Context(), folder.URL))[0]
+	ctx := expect(t.Context(), info, 0, 0)
+	must(must(files.Open(ctx, info.Path, 0)).Read(make([]byte, 4)))
+	file := must(files.OpenFile(ctx, info.Path, info.Size))
+	for _, c := range []struct{ fromEnd, requests int64 }{{8, 0}, {tail, 0}, {tail + 1, 1}} {
+		folder.Requests.Store(0)
+		got := make([]byte, 8)
+		if must(file.ReadAt(got, info.Size-c.fromEnd)); !bytes.Equal(got, content[info.Size-c.fromEnd:][:8]) || folder.Requests.Load() != c.requests {
+			t.Errorf("%d from the end: got %x in %d requests", c.fromEnd, got, folder.Requests.Load())
 		}
 	}
 }

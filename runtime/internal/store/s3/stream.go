@@ -6,6 +6,8 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
+	pathpkg "path"
+	"sync"
 
 	"github.com/howdah/howdah/runtime/internal/store"
 )
@@ -94,7 +96,7 @@ func (s *stream) askAhead() {
 	if s.offset < glanceSize && s.asked <= glanceSize && (s.asked == 0 || len(s.pieces) > 0) {
 		// Every reader looks at the head, if only for a magic number.
 		if s.asked == 0 {
-			s.ask(glanceSize, s.fetchSmall)
+			s.ask(glanceSize, s.fetchHead)
 		}
 		return
 	}
@@ -105,6 +107,16 @@ func (s *stream) askAhead() {
 			return err
 		})
 	}
+}
+
+// fetchHead brings the footer along, for a file whose name says that it will be wanted next.
+func (s *stream) fetchHead(ctx context.Context, p []byte, offset int64) error {
+	if suffix := pathpkg.Ext(s.key); s.size > glanceSize && (suffix == ".parquet" || suffix == ".orc") {
+		var footer sync.WaitGroup
+		defer footer.Wait()
+		footer.Go(func() { _ = s.fetchSmall(ctx, make([]byte, 1), s.size-1) }) // Its reader will meet any fault.
+	}
+	return s.fetchSmall(ctx, p, offset)
 }
 
 func (s *stream) ask(length int64, fetch func(context.Context, []byte, int64) error) {

@@ -35,9 +35,9 @@ type uploadWriter struct {
 	part   []byte
 	parts  int
 	closed bool
-	// begun is closed once upload has its ID or ctx has ended.
-	begun    chan struct{}
-	requests sync.WaitGroup
+	// named is closed once upload has its ID, and noted once the caller has heard of it, or else when ctx has ended.
+	named, noted chan struct{}
+	requests     sync.WaitGroup
 
 	// mutex guards what upload says of its parts.
 	mutex  sync.Mutex
@@ -49,10 +49,10 @@ var errSent = errors.New("the upload has been sent")
 // StartUpload implements [store.ObjectStore].
 func (f *FileSystem) StartUpload(ctx context.Context, path string, begun func(context.Context, store.Upload) error) store.UploadWriter {
 	upload := store.Upload{Path: path, Tag: rand.Text()}
-	w := &uploadWriter{files: f, upload: upload, begun: make(chan struct{})}
+	w := &uploadWriter{files: f, upload: upload, named: make(chan struct{}), noted: make(chan struct{})}
 	w.ctx, w.fail = context.WithCancelCause(ctx)
 	w.requests.Go(func() {
-		defer close(w.begun)
+		defer close(w.noted)
 		lasting, cancel := context.WithCancel(context.WithoutCancel(ctx))
 		defer cancel()
 		defer context.AfterFunc(w.ctx, func() { time.AfterFunc(beginGrace, cancel) })()
@@ -63,11 +63,13 @@ func (f *FileSystem) StartUpload(ctx context.Context, path string, begun func(co
 			}
 			return err
 		})
-		if w.upload.ID = upload.ID; err == nil {
-			err = begun(lasting, upload)
-		}
-		if err != nil {
+		if w.upload.ID = upload.ID; err != nil {
 			w.fail(err)
+		}
+		if close(w.named); err == nil {
+			if err := begun(lasting, upload); err != nil {
+				w.fail(err)
+			}
 		}
 	})
 	return w
@@ -120,7 +122,9 @@ func (w *uploadWriter) send() {
 
 func (w *uploadWriter) sendPart(index int, content []byte) error {
 	sum := digest(content)
-	<-w.begun
+	if <-w.named; len(content) > leastPartWeight { // Less would cost little if it were lost track of.
+		<-w.noted
+	}
 	return w.files.onObject(w.ctx, "write", w.upload.Path, func(b *bucket, key string) error {
 		options := minio.PutObjectPartOptions{Md5Base64: sum, SSE: b.customerKey(), DisableContentSha256: true}
 		part, err := b.client.PutObjectPart(w.ctx, b.name, key, w.upload.ID, index+1, bytes.NewReader(content), int64(len(content)), options)

@@ -1,0 +1,52 @@
+package plan
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"sync"
+
+	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
+	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/scheme"
+)
+
+// What follows spares a short job on S3 some of its waits, each of which is tens of milliseconds.
+
+// checkWhileClaiming does both for a new output in a bucket. Its claim is hidden, so the only input
+// that it could change is the output itself.
+func (p *Plan) checkWhileClaiming(ctx context.Context) error {
+	var claiming sync.WaitGroup
+	var claimErr error
+	target := commit.Target{FS: p.FS, Path: p.Output, Mode: p.Mode, Staged: true}
+	claiming.Go(func() { p.destination, claimErr = scheme.Prepare(ctx, p.Settings, target) })
+	err := p.check(ctx)
+	if claiming.Wait(); err != nil {
+		return err
+	} else if claimErr != nil {
+		return claimErr
+	}
+	for _, s := range p.steps {
+		for _, input := range s.Inputs {
+			if patterns, _ := p.Qualify(p.Paths(input.Name)...); input.Step == 0 && slices.Contains(patterns, p.Output) { // They have been checked.
+				return fmt.Errorf("input path %s does not exist", p.Output)
+			}
+		}
+	}
+	return nil
+}
+
+// joinSplits makes one of a map's neighbouring splits of an object, so that reading ahead does not
+// stop at the end of each.
+func (s *step) joinSplits(splits []jobsplit.Split) (joined []jobsplit.Split) {
+	for _, split := range splits {
+		last := len(joined) - 1
+		if last >= 0 && split.MayJoin && split.Version != "" && split.Limit == 0 && !s.isStreaming() &&
+			split.Path == joined[last].Path && split.Input == joined[last].Input && split.Start == joined[last].Start+joined[last].Length {
+			joined[last].Length += split.Length
+		} else {
+			joined = append(joined, split)
+		}
+	}
+	return joined
+}
