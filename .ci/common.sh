@@ -12,11 +12,14 @@ installing=
 export CGO_ENABLED=0
 # The test against release 1 fails, and does not skip, if git has no history.
 export HOWDAH_TEST_CI=1
+# No test may look for a machine's role.
+export AWS_EC2_METADATA_DISABLED=true
 
 # Test clusters live under TMPDIR, so those of a test that was cut off can be found.
 TMPDIR=$(mktemp -d /tmp/ci.XXXXXX)
 export TMPDIR
 chmod 755 "$TMPDIR"
+export S3_DIR=$TMPDIR/s3
 
 stop() { if [ -n "$1" ]; then kill "$1" && wait "$1"; fi || true; }
 
@@ -27,6 +30,7 @@ clean_up() {
   while IFS= read -r -d '' pids; do
     CLUSTER_DIR=${pids%/pids} testdata/cluster/cluster stop || true
   done < <(find "$TMPDIR" -type d -name pids -prune -print0)
+  testdata/s3/server stop || true
   chmod -R u+w "$TMPDIR"
   rm -rf "$TMPDIR"
 }
@@ -70,6 +74,12 @@ cluster_packages() { # Those whose tests differ under the tag.
 
 with_hadoop() { # Takes flags and packages. The packages take turns, as there is room for one cluster.
   check go test -vet=off -tags cluster -p 1 -timeout "${time_limit}s" -count 1 "$@"
+}
+
+with_s3() { # Runs a command with a real S3 server up.
+  step testdata/s3/server start || { failed+=("starting the S3 server") && return; }
+  HOWDAH_TEST_S3=http://127.0.0.1:${S3_PORT:-18300} "$@"
+  testdata/s3/server stop
 }
 
 finish() {
