@@ -44,7 +44,7 @@ var (
 	TrustStorePassword = security.text("ssl.client.truststore.password", "", "The trust store's password", asInHadoop)
 	ShuffleHash        = security.choice("hadoop.security.secret-manager.key-generator.algorithm", []string{"HmacSHA1", "HmacSHA256", "HmacSHA512"}, "What signs the shuffle's requests", asInHadoop)
 	ClientCertificates = security.flag("hadoop.ssl.require.client.cert", false, "Refused with a shuffle over TLS")
-	EncryptSpills      = security.flag("mapreduce.job.encrypted-intermediate-data", false, "Refused on YARN")
+	EncryptSpills      = security.flag("mapreduce.job.encrypted-intermediate-data", false, "Encrypts spills and map output, always with AES-256")
 	SensitiveKeys      = security.text("hadoop.security.sensitive-config-keys", "", "More settings to keep out of `job.xml`", asInHadoop)
 	TokensByAddress    = security.flag("hadoop.security.token.service.use_ip", true, "Tokens name their servers by address", asInHadoop)
 	TokenServers       = security.text("mapreduce.job.hdfs-servers", "", "More file systems to get tokens for, such as `hdfs://archive`")

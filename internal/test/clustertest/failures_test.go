@@ -222,7 +222,6 @@ func TestClusterRefusalsNameTheSetting(t *testing.T) {
 		"mapreduce.reduce.cpu.vcores=99",
 		"yarn.app.mapreduce.am.resource.mb=99999",
 		"yarn.app.mapreduce.am.staging-dir=" + input,
-		"mapreduce.job.encrypted-intermediate-data=true",
 		"howdah.cluster.platform=plan9/amd64",
 	} {
 		key, _, _ := strings.Cut(setting, "=")

@@ -22,16 +22,12 @@ const missingClass = "howdah.TaskWasStartedInJava"
 
 // checkSupported refuses what a job asks for and Howdah's tasks cannot give.
 func checkSupported(settings formats.Settings) error {
-	read := setting.NewReader(settings)
-	if setting.EncryptSpills.From(read) {
-		return fmt.Errorf("%s is true, but Howdah cannot encrypt spills and map output", setting.EncryptSpills)
-	}
 	if setting.FrameworkArchive.Get(settings) != "" && len(setting.MapReduceClassPath.Items(settings)) == 0 {
 		return fmt.Errorf("%s is set, so %s must say where the jars are inside it", setting.FrameworkArchive, setting.MapReduceClassPath)
 	}
 	_, tlsErr := shuffle.WantsTLS(settings)
 	_, tuningErr := shuffle.ReadTuning(settings)
-	return cmp.Or(read.Err(), tlsErr, tuningErr)
+	return cmp.Or(tlsErr, tuningErr)
 }
 
 // quickDefaults stand where the site sets nothing. Hadoop's own suit tasks that take minutes.

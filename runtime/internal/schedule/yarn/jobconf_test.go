@@ -144,7 +144,6 @@ func TestVariablesWithoutAValue(t *testing.T) {
 
 func TestWhatTasksCannotGiveIsRefused(t *testing.T) {
 	for _, pair := range []string{
-		"mapreduce.job.encrypted-intermediate-data=TRUE",
 		setting.FrameworkArchive.Key + "=/mr.tgz#mr", "hadoop.security.secret-manager.key-generator.algorithm=HmacSM3", "mapreduce.reduce.shuffle.parallelcopies=0",
 	} {
 		key, _, _ := strings.Cut(pair, "=")

@@ -51,7 +51,6 @@ func TestClusterSecureRefusals(t *testing.T) {
 			[]string{"hdfs/localhost", "dfs.namenode.kerberos.principal"}},
 		"ResourceManager's principal": {flags("-D", "yarn.resourcemanager.principal=rm/_HOST@CLUSTER.TEST"),
 			[]string{"yarn/localhost", "yarn.resourcemanager.principal"}},
-		"encrypted spills": {flags("-D", "mapreduce.job.encrypted-intermediate-data=true"), []string{"mapreduce.job.encrypted-intermediate-data"}},
 	} {
 		t.Run(name, func(t *testing.T) {
 			doctor := test.as.start(t, "doctor").Finish(t, 1)
