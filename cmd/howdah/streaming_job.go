@@ -113,7 +113,7 @@ func (a streamingArgs) setOptions(settings map[string]string) {
 	}
 }
 
-// javaClass is wide of the mark only for a program's name such as count.Rscript, and that would be shipped.
+// javaClass also matches a program such as count.Rscript, which is told apart by being shipped.
 var javaClass = regexp.MustCompile(`^(?:(?:[A-Za-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*|Identity(?:Mapper|Reducer))$`)
 
 func (a streamingArgs) setCommands(spec *job.Spec) {
@@ -176,10 +176,8 @@ func withoutRepeats(paths []string) (distinct []string) {
 }
 
 // splitPaths cuts at the commas that are outside a glob's braces.
-func splitPaths(list string) []string {
-	depth := 0
-	var paths []string
-	start := 0
+func splitPaths(list string) (paths []string) {
+	var depth, start int
 	for i, c := range list + "," {
 		switch {
 		case c == '{':

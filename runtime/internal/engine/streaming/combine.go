@@ -9,7 +9,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
 )
 
-// A combiner is a [stage] that gathers a map's output. As in Hadoop, each time its buffer is full
+// A combiner is a [collector] that gathers a map's output. As in Hadoop, each time its buffer is full
 // and at the end, it runs the job's combiner once for each partition that has records, in their order.
 type combiner struct {
 	task *task
@@ -75,9 +75,6 @@ func (c *combiner) combine(partition int, records iter.Seq[[]byte]) error {
 	t.link.Cursor.Stage = workingStage
 	return nil
 }
-
-func (c *combiner) finish() error { return c.drain() }
-func (c *combiner) abort()        { c.buffer.Release() }
 
 // combined is the [collector] of a combiner's output, which stays in its partition whatever its keys.
 type combined struct {

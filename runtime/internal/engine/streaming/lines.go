@@ -19,7 +19,8 @@ func readBlocks(r io.Reader, size, limit int, take, tooLong func([]byte) error) 
 		}
 		held := len(buffer)
 		n, err := r.Read(buffer[held:cap(buffer)])
-		if err != nil && !errors.Is(err, io.EOF) {
+		ended := errors.Is(err, io.EOF)
+		if err != nil && !ended {
 			return err
 		}
 		var fresh []byte
@@ -37,9 +38,9 @@ func readBlocks(r io.Reader, size, limit int, take, tooLong func([]byte) error) 
 				return err
 			}
 			buffer = buffer[:0]
-		case err != nil && len(buffer) > 0:
+		case ended && len(buffer) > 0:
 			return take(append(buffer, '\n'))
-		case err != nil:
+		case ended:
 			return nil
 		}
 	}

@@ -72,9 +72,8 @@ var errLateFlood = errors.New("the program exited, and left a process that goes 
 // once it has exited the outlet waits only so long in all, and then takes what is there.
 type outlet struct {
 	pipe
-	// patience is set before exited.
-	patience time.Duration
-	exited   atomic.Bool
+	// patience is nil until the program has exited.
+	patience atomic.Pointer[time.Duration]
 
 	wasSmall bool
 	waited   time.Duration
@@ -85,13 +84,12 @@ type outlet struct {
 
 // noteExit says how long to wait for children. It may be called from any goroutine.
 func (o *outlet) noteExit(patience time.Duration) {
-	o.patience = patience
-	o.exited.Store(true)
+	o.patience.Store(&patience)
 	_ = o.file.SetReadDeadline(time.Now()) // This wakes the reader. It fails only once that has ended.
 }
 
 func (o *outlet) Read(buffer []byte) (n int, err error) {
-	if !o.exited.Load() {
+	if o.patience.Load() == nil {
 		if o.wasSmall {
 			time.Sleep(pause)
 		}
@@ -113,7 +111,7 @@ func (o *outlet) Read(buffer []byte) (n int, err error) {
 			return 0, io.EOF
 		case !errors.Is(failure, syscall.EAGAIN) && !errors.Is(failure, syscall.EINTR):
 			return 0, failure
-		case o.waited >= o.patience:
+		case o.waited >= *o.patience.Load():
 			o.abandoned = true
 			return 0, io.EOF
 		}

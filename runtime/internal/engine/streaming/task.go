@@ -147,34 +147,35 @@ func (t *task) nextBatch() ([]byte, error) {
 func (t *task) runMap() error {
 	t.sender.counter = "MAP_OUTPUT_RECORDS"
 	shuffle := &shuffler{&t.sender, t.newLayout()}
-	var output stage = copier{shuffle}
-	if t.reducers == 0 {
-		output = copier{newPartFile(&t.sender, t.sink(), t.lazy)}
-	} else if !t.combiner.copies() {
-		t.sender.counter = "COMBINE_OUTPUT_RECORDS"
-		var err error
-		if output, err = t.startCombiner(shuffle); err != nil {
-			return err
-		}
+	switch {
+	case t.reducers == 0:
+		return t.mapSplits(newPartFile(&t.sender, t.sink(), t.lazy))
+	case t.combiner.copies():
+		return t.mapSplits(shuffle)
 	}
-	defer output.abort()
-	var next collector = output
-	if c, onlyCopies := output.(copier); onlyCopies {
-		next = c.collector
-	}
-	batch, err := t.nextBatch()
-	for err == nil && batch != nil {
-		batch, err = t.mapSplit(batch, next, shuffle)
-	}
+	t.sender.counter = "COMBINE_OUTPUT_RECORDS"
+	combining, err := t.startCombiner(shuffle)
 	if err != nil {
 		return err
 	}
-	return output.finish()
+	defer combining.buffer.Release()
+	if err := t.mapSplits(combining); err != nil {
+		return err
+	}
+	return combining.drain()
+}
+
+func (t *task) mapSplits(next collector) error {
+	batch, err := t.nextBatch()
+	for err == nil && batch != nil {
+		batch, err = t.mapSplit(batch, next)
+	}
+	return err
 }
 
 // mapSplit runs a mapper over the split whose mark starts the batch. It returns the batch from the
 // next such mark on, or nil.
-func (t *task) mapSplit(batch []byte, next collector, shuffle *shuffler) ([]byte, error) {
+func (t *task) mapSplit(batch []byte, next collector) ([]byte, error) {
 	_, size, start := frame.Header(batch)
 	split, err := protocol.ParseSplit(bytes.Clone(batch[start:][:size]))
 	if batch = batch[start+size:]; err != nil {
@@ -199,7 +200,7 @@ func (t *task) mapSplit(batch []byte, next collector, shuffle *shuffler) ([]byte
 	}
 	defer mapper.abort()
 	var typed *typedShuffler
-	if reading.keys != nil {
+	if shuffle, sorts := next.(*shuffler); sorts && reading.keys != nil {
 		typed = &typedShuffler{shuffler: shuffle, codec: reading.keys, decoded: reading.keys.New()}
 	}
 	for {
