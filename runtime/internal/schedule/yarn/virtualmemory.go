@@ -14,8 +14,8 @@ import (
 // Address space in MB, with some to spare.
 const (
 	taskAddressSpace = 3072
-	// A JVM reserves these beside its heap, and its space for classes.
-	masterOverhead, defaultClassSpace = 1280, 1024
+	// Beside its heap and its space for classes, a master's JVM took from 1340 to 1610.
+	masterOverhead, defaultClassSpace = 1792, 1024
 )
 
 // virtualMemoryKeys are the nodes' to set.

@@ -20,9 +20,11 @@ func TestAdviceOnVirtualMemoryIsEnough(t *testing.T) {
 		{[]string{maps + "=512", reduces + "=512", master + "=512"}, maps + " to 2048, and " + reduces + " to 2048, and " + master + " to 2048"},
 		{[]string{master + "=512", setting.ChecksVirtualMB.Key + "=false"}, ""},
 		{[]string{master + "=512", setting.EnforcesMB.Key + "=true"}, ""},
-		{[]string{options + "-Xmx1m -Xmx3g"}, "raise " + master + " to 2560"},
+		{[]string{options + "-Xmx1024m"}, ""},
+		{[]string{options + "-Xmx1024m", master + "=1536"}, "raise " + master + " to 2048"},
+		{[]string{options + "-Xmx1m -Xmx3g"}, "raise " + master + " to 3072"},
 		{[]string{"mapreduce.reduce.resource.memory=1Gi"}, "raise mapreduce.reduce.resource.memory to 2048"},
-		{[]string{ratio + "1"}, maps + " to 3072, and " + reduces + " to 3072, and " + master + " to 3072"},
+		{[]string{ratio + "1"}, maps + " to 3072, and " + reduces + " to 3072, and " + master + " to 4096"},
 		{[]string{ratio + "0.3"}, "vmem-pmem-ratio raised"},
 	} {
 		settings := settingsOf(append([]string{setting.EnforcesMB.Key + "=false"}, test.given...)...)
