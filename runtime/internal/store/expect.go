@@ -47,6 +47,12 @@ func Redirect(ctx context.Context, from, to string) context.Context {
 	return Expect(ctx, file)
 }
 
+// A Warmer is a [FileSystem] for which opening a file is a slow request.
+type Warmer interface {
+	// Warm fetches a small file, or the start of another, for a reader that will soon come. It leaves any fault to that.
+	Warm(ctx context.Context, file Expected)
+}
+
 // A Range is a stretch of a file.
 type Range struct{ Offset, Length int64 }
 

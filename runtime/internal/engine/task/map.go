@@ -101,7 +101,9 @@ func (h *host) feedSplits(ctx context.Context, out *channel.Sender) error {
 	if err != nil {
 		return err
 	}
+	ahead := warmer{files: h.FS, splits: h.splits}
 	for i, split := range h.splits {
+		ahead.reach(ctx, i)
 		if batch, err = h.feedSplit(ctx, out, batch, split, uint32(i+1)); err != nil {
 			return err
 		}

@@ -89,10 +89,7 @@ func (f *file) fetchInPieces(p []byte, offset int64) error {
 	group, ctx := errgroup.WithContext(f.ctx)
 	group.SetLimit(bytesAhead / pieceSize)
 	for at := 0; at < len(p); at += pieceSize {
-		group.Go(func() error {
-			_, err := f.fetch(ctx, p[at:min(at+pieceSize, len(p))], offset+int64(at))
-			return err
-		})
+		group.Go(func() error { return f.fetchOnce(ctx, p[at:min(at+pieceSize, len(p))], offset+int64(at)) })
 	}
 	return group.Wait()
 }

@@ -121,7 +121,7 @@ func TestReadsGoTogetherAndFetchLittleMoreThanIsWanted(t *testing.T) {
 			t.Errorf("wrong bytes at %d", r.Offset)
 		}
 	}
-	if must(0, columns.Close()); folder.Fetched.Load() != wanted {
+	if must(0, columns.Close()); folder.Fetched.Load() > wanted {
 		t.Errorf("reads of %d bytes fetched %d", wanted, folder.Fetched.Load())
 	}
 }
@@ -175,6 +175,20 @@ func TestAFooterComesWithTheHead(t *testing.T) {
 		got := make([]byte, 8)
 		if must(file.ReadAt(got, info.Size-c.fromEnd)); !bytes.Equal(got, content[info.Size-c.fromEnd:][:8]) || folder.Requests.Load() != c.requests {
 			t.Errorf("%d from the end: got %x in %d requests", c.fromEnd, got, folder.Requests.Load())
+		}
+	}
+}
+
+func TestAWarmedFileIsReadWithoutWaiting(t *testing.T) {
+	folder, files := open(t)
+	for size, requests := range map[int64]int64{smallRead: 0, smallRead + 1: 1} {
+		content := noise(size)
+		file := put(t, folder, files, content)
+		ctx := expect(t.Context(), file, 0, size)
+		files.Warm(t.Context(), store.Expectation(ctx, file.Path))
+		folder.Requests.Store(0)
+		if got := must(readFrom(ctx, files, file.Path, 0)); !bytes.Equal(got, content) || folder.Requests.Load() != requests {
+			t.Errorf("got %d of %d bytes, in %d requests", len(got), size, folder.Requests.Load())
 		}
 	}
 }

@@ -2,8 +2,11 @@ package s3
 
 import (
 	"context"
+	"path"
 	"slices"
 	"sync"
+
+	"github.com/howdah/howdah/runtime/internal/store"
 )
 
 const (
@@ -13,10 +16,22 @@ const (
 	tailShare = 256
 )
 
+// recall fills p from a recent read, if it can.
+func (o *object) recall(p []byte, offset int64) bool {
+	return o.recent.find(objectVersion{o.path, o.version}, p, offset)
+}
+
+// fetchOnce is fetch for a known version, and for what need not be remembered.
+func (o *object) fetchOnce(ctx context.Context, p []byte, offset int64) (err error) {
+	if !o.recall(p, offset) {
+		_, err = o.fetch(ctx, p, offset)
+	}
+	return err
+}
+
 // fetchSmall is fetch for a known version, and for what may well be read again.
 func (o *object) fetchSmall(ctx context.Context, p []byte, offset int64) error {
-	of := objectVersion{o.path, o.version}
-	if o.recent.find(of, p, offset) {
+	if o.recall(p, offset) {
 		return nil
 	}
 	read := recentRead{offset, make([]byte, len(p))}
@@ -27,8 +42,31 @@ func (o *object) fetchSmall(ctx context.Context, p []byte, offset int64) error {
 		return err
 	}
 	copy(p, read.content[offset-read.offset:])
-	o.recent.add(of, read)
+	o.recent.add(objectVersion{o.path, o.version}, read)
 	return nil
+}
+
+// Warm implements [store.Warmer].
+func (f *FileSystem) Warm(ctx context.Context, file store.Expected) {
+	o, err := f.object(store.Expect(ctx, file), file.Path)
+	if err != nil || o.version == "" || o.size == 0 {
+		return
+	}
+	if o.size <= smallRead {
+		_ = o.fetchSmall(ctx, make([]byte, o.size), 0)
+	} else {
+		_ = o.fetchHead(ctx, make([]byte, glanceSize), 0)
+	}
+}
+
+// fetchHead brings the footer along, for a file whose name says that it will be wanted next.
+func (o *object) fetchHead(ctx context.Context, p []byte, offset int64) error {
+	if suffix := path.Ext(o.key); o.size > glanceSize && (suffix == ".parquet" || suffix == ".orc") {
+		var footer sync.WaitGroup
+		defer footer.Wait()
+		footer.Go(func() { _ = o.fetchSmall(ctx, make([]byte, 1), o.size-1) }) // Its reader will meet any fault.
+	}
+	return o.fetchSmall(ctx, p, offset)
 }
 
 // recentReads spares requests for the head and the footer of a file, which every split reads.

@@ -6,8 +6,6 @@ import (
 	"io"
 	"io/fs"
 	"net/http"
-	pathpkg "path"
-	"sync"
 
 	"github.com/howdah/howdah/runtime/internal/store"
 )
@@ -102,21 +100,8 @@ func (s *stream) askAhead() {
 	}
 	horizon := max(s.splitEnd+glanceSize, s.offset+2*(s.offset-s.splitEnd))
 	for len(s.pieces) < piecesAhead && s.asked < s.size && (len(s.pieces) == 0 || horizon-s.asked >= min(pieceSize, max(glanceSize, s.offset-s.splitEnd))) {
-		s.ask(min(pieceSize, max(glanceSize, horizon-s.asked)), func(ctx context.Context, p []byte, offset int64) error {
-			_, err := s.fetch(ctx, p, offset)
-			return err
-		})
+		s.ask(min(pieceSize, max(glanceSize, horizon-s.asked)), s.fetchOnce)
 	}
-}
-
-// fetchHead brings the footer along, for a file whose name says that it will be wanted next.
-func (s *stream) fetchHead(ctx context.Context, p []byte, offset int64) error {
-	if suffix := pathpkg.Ext(s.key); s.size > glanceSize && (suffix == ".parquet" || suffix == ".orc") {
-		var footer sync.WaitGroup
-		defer footer.Wait()
-		footer.Go(func() { _ = s.fetchSmall(ctx, make([]byte, 1), s.size-1) }) // Its reader will meet any fault.
-	}
-	return s.fetchSmall(ctx, p, offset)
 }
 
 func (s *stream) ask(length int64, fetch func(context.Context, []byte, int64) error) {
