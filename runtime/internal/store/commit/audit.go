@@ -22,6 +22,10 @@ type audit struct {
 	marked bool
 	// stems has the part files so far, without their extensions. A second of one stem is a copy.
 	stems map[string]bool
+	// sparesFixtures is set for an output whose fixtures stay where they are.
+	sparesFixtures bool
+	// goesForGood is set for a folder that is not made again.
+	goesForGood bool
 }
 
 func newAudit(fsys store.FileSystem) *audit { return &audit{fs: fsys, stems: map[string]bool{}} }
@@ -53,11 +57,13 @@ func (a *audit) findForeignAt(ctx context.Context, path, name string) (string, e
 	return a.findForeign(ctx, file, name)
 }
 
-// search takes an empty folder for foreign unless it is the top one, which is made again.
+// search takes an empty folder for foreign unless it is the top one, and is made again.
 func (a *audit) search(ctx context.Context, file formats.FileInfo, name, top string) (string, error) {
 	switch {
 	case isIrregular(file.Path):
 		return name, nil
+	case a.sparesFixtures && isFixture(name):
+		return "", nil
 	case name == TemporaryDir && file.IsDir, name == SuccessFile && !file.IsDir:
 		a.marked = true
 		return "", nil
@@ -71,7 +77,7 @@ func (a *audit) search(ctx context.Context, file formats.FileInfo, name, top str
 		return "", nil
 	}
 	children, err := a.fs.List(ctx, file.Path)
-	if errors.Is(err, fs.ErrPermission) || err == nil && len(children) == 0 && name != top {
+	if errors.Is(err, fs.ErrPermission) || err == nil && len(children) == 0 && (name != top || a.goesForGood) {
 		return name, nil
 	} else if err != nil {
 		return "", err

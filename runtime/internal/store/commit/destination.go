@@ -42,7 +42,7 @@ func (d *destination) prepare(ctx context.Context) (err error) {
 		return errors.New("it is the root of a file system: name a folder below it")
 	}
 	if d.Mode == Create {
-		if err := recoverIfNeeded(ctx, d.FS, d.Path, areaOf(d.Path)); err != nil {
+		if _, err := d.chooseArea(ctx); err != nil {
 			return err
 		}
 		if d.Staged {

@@ -111,6 +111,7 @@ func holds(dir fs.FileInfo, path string) bool {
 // explainExists recommends --overwrite only for a job's output.
 func (t Target) explainExists(ctx context.Context) error {
 	a := newAudit(t.FS)
+	a.sparesFixtures = t.OpenFolders != nil
 	info, err := t.FS.Stat(ctx, t.Path)
 	if err != nil {
 		return errExists

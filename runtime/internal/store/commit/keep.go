@@ -40,12 +40,17 @@ func (r *run) keep(ctx context.Context, moves plan) error {
 	var retired plan
 	a := newAudit(r.fs)
 	foreign := ""
+	installed := map[string]bool{}
+	for _, m := range moves {
+		installed[m.InOutput] = installed[m.InOutput] || m.Inward
+	}
 	for _, m := range moves {
 		if m.Inward {
 			continue
 		}
 		made, err := exists(ctx, r.fs, r.journal(m.InJournal))
 		if made && foreign == "" {
+			a.goesForGood = !installed[m.InOutput] && m.InOutput != BadRecordsDir
 			foreign, err = a.findForeignAt(ctx, r.journal(m.InJournal), m.InOutput)
 		}
 		if err != nil {

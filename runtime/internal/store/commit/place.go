@@ -63,10 +63,10 @@ func (t Target) area(ctx context.Context) (string, error) {
 	return areaOf(t.Path), ignoreMissing(err)
 }
 
-// chooseArea is area, once dead runs in the other one have been seen to.
+// chooseArea is area, once dead runs in the other one have been seen to. Under [Create] it sees to both.
 func (t Target) chooseArea(ctx context.Context) (string, error) {
 	beside := areaOf(t.Path)
-	if t.OpenFolders == nil {
+	if t.OpenFolders == nil && t.Mode != Create {
 		return beside, nil
 	}
 	// The output may be in a dead run's journal, and must be back before it is judged.
@@ -74,7 +74,7 @@ func (t Target) chooseArea(ctx context.Context) (string, error) {
 		return "", err
 	}
 	area, err := t.area(ctx)
-	if err == nil && area == beside {
+	if err == nil && area == beside && t.OpenFolders != nil {
 		err = recoverIfNeeded(ctx, t.FS, t.Path, innerAreaOf(t.Path))
 	}
 	return area, err

@@ -132,3 +132,23 @@ func TestEarlierStepsLieWhereTheRunWorks(t *testing.T) {
 		}
 	}
 }
+
+func TestAnEmptyFolderInAFixedOneIsKept(t *testing.T) {
+	dir, want := t.TempDir(), jobOutput.under("out")
+	tree{"mine/": "", "d1/": "", "_SUCCESS": ""}.write(t, dir+"/out")
+	must(t, replaceFixed(t, store.Local{}, dir+"/out", Overwrite, false))
+	maps.Copy(want, tree{"mine/": "", "d1/": "", "_SUCCESS": ""}.under("out.kept-1"))
+	wantTree(t, dir, want)
+}
+
+func TestCreateRestoresAZoneAndRecommendsOverwrite(t *testing.T) {
+	output, before := t.TempDir()+"/out", tree{"part-r-00000": "old", "_SUCCESS": "", ".Trash/": ""}
+	before.write(t, output)
+	d, err := prepareFixed(t, store.Local{}, output, Overwrite, true)
+	must(t, err)
+	jobOutput.write(t, d.Dir())
+	crashBeforeLastRename(t, d)
+	_, err = prepareFixed(t, store.Local{}, output, Create, true)
+	wantError(t, err, "add --overwrite")
+	wantTree(t, output, before)
+}

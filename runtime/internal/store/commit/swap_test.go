@@ -86,9 +86,14 @@ func crashInLastRename(t *testing.T, output string, mode Mode) {
 	oldOutput.write(t, output)
 	d := prepare(t, output, mode)
 	jobOutput.write(t, d.Dir())
+	crashBeforeLastRename(t, d)
+}
+
+func crashBeforeLastRename(t *testing.T, d *destination) {
+	t.Helper()
 	d.run.stopBeating()
 	d.run.fs = remote{beforeRename: func(_, to string) {
-		if to == output || to == output+"/"+SuccessFile {
+		if to == d.Path || to == d.Path+"/"+SuccessFile {
 			panic("killed")
 		}
 	}}
