@@ -45,12 +45,10 @@ func (l *lexer) want(what string) error {
 
 // quoted passes a string, and returns what lies between its quotes.
 func (l *lexer) quoted() (raw []byte, hasEscapes bool, err error) {
-	const ones, highs = 0x0101010101010101, 0x8080808080808080
 	text, start := l.text, l.at+1
 	for i := start; i < len(text); i++ {
 		for ; i+8 < len(text); i += 8 {
-			word := binary.LittleEndian.Uint64(text[i:])
-			if stops := ((word ^ ones*'"' - ones) | (word ^ ones*'\\' - ones) | (word - ones*' ')) &^ word & highs; stops != 0 {
+			if stops := stringStops(binary.LittleEndian.Uint64(text[i:])); stops != 0 {
 				i += bits.TrailingZeros64(stops) / 8
 				break
 			}

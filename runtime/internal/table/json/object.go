@@ -34,8 +34,9 @@ type member struct {
 	field, rank int
 	// next is the member that last followed this one, and lead the text between its value and
 	// this one's. Most objects repeat both, which spares reading and looking up their keys.
-	next *member
-	lead []byte
+	next    *member
+	lead    []byte
+	pattern pattern
 }
 
 func (c compiler) object(wanted []column.Field, seen *shape, isWhole bool) (*column.Type, decoder) {
@@ -58,6 +59,9 @@ func (o *object) decode(l *lexer, v *column.Vector) error {
 	}
 	clear(o.filledBy)
 	for m := &o.first; ; {
+		if m.next != nil && m.next.field < 0 {
+			m, l.at = passUnwanted(l.text, l.at, m)
+		}
 		if m.next != nil && bytes.HasPrefix(l.text[l.at:], m.lead) {
 			l.at += len(m.lead)
 		} else if more, err := o.readKey(l, m); err != nil {
@@ -99,6 +103,7 @@ func (o *object) readKey(l *lexer, m *member) (more bool, err error) {
 		}
 	}
 	m.next, m.lead = next, append(m.lead[:0], l.text[start:l.at]...)
+	m.pattern = newPattern(m.lead)
 	return true, nil
 }
 
