@@ -17,6 +17,21 @@ func (s *step) sharedOut() (files []survey.File) {
 	return files
 }
 
+// Each map fills its lookups anew, which takes far longer than reading as many bytes. So it is
+// given sharePerPreload times as much input of its own, or more where tasks may be long.
+const sharePerPreload = 16
+
+func (s *step) preloadedBytes() (size int64) {
+	for i, input := range s.Inputs {
+		if input.Preloaded {
+			for _, file := range s.files[i] {
+				size += file.Size
+			}
+		}
+	}
+	return size
+}
+
 // withPreloads puts in front of a map's own splits all those that their mappers look things up in.
 func (s *step) withPreloads(own []jobsplit.Split) []jobsplit.Split {
 	var preloads []jobsplit.Split

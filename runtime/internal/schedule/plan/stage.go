@@ -94,6 +94,9 @@ func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
 	if slices.ContainsFunc(s.Inputs, func(input protocol.Input) bool { return input.Combiner != "" }) {
 		blockSize *= sizing.CombinedBlocks
 	}
+	if share := s.preloadedBytes() * sharePerPreload * sizing.CombinedBlocks; blockSize > 0 {
+		blockSize = max(blockSize, share)
+	}
 	if s.reducers > 0 && len(splits) > 0 {
 		if packTo, err = formats.SplitSize(settings, blockSize); err != nil {
 			return nil, err
