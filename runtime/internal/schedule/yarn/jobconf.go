@@ -144,6 +144,7 @@ func sizeContainers(c *conf.Configuration, largest yarnrpc.Resource) error {
 	buffers := setting.SortMB.From(read) + setting.CombineMB.From(read)
 	mapMB := size(setting.MapMB, setting.MapCores, max(setting.ContainerMB, 2*buffers))
 	buffers = settle(setting.SortMB, max(1, min(setting.SortMB.Default, mapMB/4))) + settle(setting.CombineMB, max(1, min(setting.CombineMB.Default, mapMB/8)))
+	settle(setting.LookupMB, max(1, min(setting.LookupMB.Default, mapMB/4)))
 	if buffers >= mapMB && sorts {
 		tooLarge = fmt.Errorf("%s and %s add up to %d, which leaves no room in a container of %d MB: raise %s",
 			setting.SortMB, setting.CombineMB, buffers, mapMB, setting.MapMB.InForce(read.Values))

@@ -62,7 +62,7 @@ func TestContainersAndBuffersFitEachOther(t *testing.T) {
 		{8192, []string{mapMB + "99999", "mapreduce.map.resource.memory=512"}, []string{mapMB + "512", sortMB + "128"}},
 		{8192, []string{"mapreduce.reduce.resource.memory-mb=3Gi", "mapreduce.reduce.resource.vcores=2"},
 			[]string{"mapreduce.reduce.memory.mb=3072", "mapreduce.reduce.resource.memory-mb=3072", "mapreduce.reduce.cpu.vcores=2"}},
-		{8192, []string{mapMB + "512"}, []string{mapMB + "512", sortMB + "128", tableMB + "64"}},
+		{8192, []string{mapMB + "512"}, []string{mapMB + "512", sortMB + "128", tableMB + "64", setting.LookupMB.Key + "=128"}},
 		{8192, []string{sortMB + "2000"}, []string{mapMB + "4256", sortMB + "2000"}},
 		{1536, nil, []string{mapMB + "1536", setting.MasterMB.Key + "=1536"}},
 		{8192, []string{setting.Reducers.Key + "=0", "mapreduce.reduce.memory.mb=99999"}, nil},
