@@ -41,7 +41,15 @@ func (d Decimal) Add(e Decimal) Decimal {
 }
 
 // Sub returns d - e, with the larger of their scales.
-func (d Decimal) Sub(e Decimal) Decimal { return d.Add(e.Neg()) }
+func (d Decimal) Sub(e Decimal) Decimal {
+	// A whole number less a fraction, as in 1 - discount, would take three calls.
+	if more := uint(e.scale - d.scale); more < uint(len(powers)) && d.isShort() && e.isShort() {
+		high, low := bits.Mul64(d.low, powers[more])
+		low, borrow := bits.Sub64(low, e.low, 0)
+		return Decimal{low, int64(high-uint64(d.high)&powers[more]-borrow) - e.high, e.scale}
+	}
+	return d.Add(e.Neg())
+}
 
 // addUnlike is Add for different scales, or for a sum that is too large.
 func (d Decimal) addUnlike(e Decimal) Decimal {

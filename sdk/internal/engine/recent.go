@@ -11,6 +11,7 @@ import (
 // as when rows fall into a handful of groups, or are stored in order of their key. The table then
 // sees little but distinct keys, and can step aside. Only the task's own goroutine uses it.
 type recentKeys[K, V any] struct {
+	ids     recentIDs
 	entries [1 << recentBits]recentKey[K, V]
 	// batch is the input that the keys' strings may point into. They must not hold on to an older one.
 	batch *byte
@@ -19,11 +20,32 @@ type recentKeys[K, V any] struct {
 	next                 func(K, V)
 }
 
-// A recentKey is vacant if its id is zero.
 type recentKey[K, V any] struct {
-	id    table.Short
 	key   K
 	value V
+}
+
+// recentIDs has zero for a vacant place. A key has a home and, so that two may share that, the place beside it.
+type recentIDs [1 << recentBits]table.Short
+
+// find returns a key's id, which is zero if it has none, and the place that holds it or else should.
+func (ids *recentIDs) find(fields packing, key unsafe.Pointer) (id table.Short, place uint8, held bool) {
+	id, fits := fields.packShort(key)
+	if !fits {
+		return table.Short{}, 0, false
+	}
+	home := uint8(hashShort(id) >> (64 - recentBits))
+	var aside uint8
+	if ids[home].Low^id.Low|(ids[home].High^id.High) != 0 {
+		aside = 1
+	}
+	switch place = home ^ aside; {
+	case ids[place] == id:
+		return id, place, true
+	case ids[home].High != 0 && ids[place].High == 0:
+		return id, place, false
+	}
+	return id, home, false
 }
 
 const (
@@ -54,16 +76,10 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 			emit(key, value)
 			return
 		}
-		id, fits := fields.packShort(unsafe.Pointer(&key))
-		// A key has a home and, so that two may share that, the place beside it.
-		home := hashShort(id) >> (64 - recentBits)
-		var aside uint64
-		if held := recent.entries[home].id; held.Low^id.Low|(held.High^id.High) != 0 {
-			aside = 1
-		}
-		entry := &recent.entries[home^aside]
+		id, place, held := recent.ids.find(fields, unsafe.Pointer(&key))
+		entry := &recent.entries[place]
 		recent.tried++
-		if fits && entry.id == id && c.gate.TryEnter() {
+		if held && c.gate.TryEnter() {
 			cursor := r.Cursor
 			interrupted := cursor.Stage
 			cursor.Stage = channel.StageCombine
@@ -78,30 +94,27 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 			recent.flush()
 			recent.batch = batch
 		}
-		if !fits {
+		if id.High == 0 {
 			emit(key, value)
 		} else {
-			if entry.id != id && entry.id != (table.Short{}) {
-				entry = &recent.entries[home]
-			}
-			recent.evict(entry)
-			entry.id, entry.key, entry.value = id, key, value
+			recent.evict(int(place))
+			recent.ids[place], entry.key, entry.value = id, key, value
 		}
 		recent.miss()
 	}, finish
 }
 
-func (r *recentKeys[K, V]) evict(entry *recentKey[K, V]) {
-	if entry.id != (table.Short{}) {
+func (r *recentKeys[K, V]) evict(place int) {
+	if entry := &r.entries[place]; r.ids[place].High != 0 {
 		key := entry.key
-		entry.id, entry.key = table.Short{}, *new(K)
+		r.ids[place], entry.key = table.Short{}, *new(K)
 		r.next(key, entry.value)
 	}
 }
 
 func (r *recentKeys[K, V]) flush() {
-	for i := range r.entries {
-		r.evict(&r.entries[i])
+	for place := range r.ids {
+		r.evict(place)
 	}
 }
 

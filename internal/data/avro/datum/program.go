@@ -199,7 +199,13 @@ func (p *Program) run(src []byte, at int, to unsafe.Pointer, r *Reader, depth in
 		case opDouble:
 			*field[float64](to, in) = math.Float64frombits(wordAt(src, at))
 		case opCopy:
-			copy(unsafe.Slice(field[byte](to, in), in.n), src[at:])
+			if array := unsafe.Slice(field[byte](to, in), in.n); in.n > 4 || in.n > len(src)-at {
+				copy(array, src[at:])
+			} else {
+				for i := range array {
+					array[i] = src[at+i]
+				}
+			}
 		}
 		at += in.after
 	}
