@@ -99,6 +99,9 @@ func (r round) prepare(t *testing.T) (job *wordCount, settings []string) {
 	if r.fragile {
 		settings = []string{"mapreduce.map.maxattempts=1", "mapreduce.reduce.maxattempts=1", "mapreduce.am.max-attempts=1"}
 	}
+	if r.encrypts {
+		settings = append(settings, "mapreduce.job.encrypted-intermediate-data=true")
+	}
 	if r.earlyReduces {
 		settings = append(settings, "mapreduce.job.reduce.slowstart.completedmaps=0")
 	}

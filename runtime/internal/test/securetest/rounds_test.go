@@ -40,8 +40,10 @@ type round struct {
 	delay time.Duration
 	// fragile jobs get one attempt at everything, so that failing is tested too.
 	fragile, earlyReduces, isGraph, overwrites bool
-	login                                      func(*testing.T) login
-	node                                       int
+	// encrypts is for intermediate data, with which a second master keeps no task.
+	encrypts bool
+	login    func(*testing.T) login
+	node     int
 }
 
 func planRound(seed uint64) round {
@@ -50,7 +52,7 @@ func planRound(seed uint64) round {
 	victims := []victim{nodeManager, resourceManager, nameNode, plugin, taskHost, master, submitter}
 	r := round{
 		seed: seed, victim: victims[seed%7], gently: seed/7%2 == 1, isGraph: seed%5 == 4, // A graph costs four jobs.
-		fragile: oneIn(4), earlyReduces: oneIn(2), overwrites: oneIn(3), node: random.IntN(mapCount),
+		encrypts: seed%4 == 2, fragile: oneIn(4), earlyReduces: oneIn(2), overwrites: oneIn(3), node: random.IntN(mapCount),
 	}
 	r.login = []func(*testing.T) login{fromCache, fromKeytab, fromTokens, asProxy}[random.IntN(4)]
 	r.overwrites = r.overwrites || r.victim == submitter && !r.isGraph
@@ -95,12 +97,16 @@ func (r *round) aimAtGraph(random *rand.Rand) {
 		phase = reducing
 	case submitter: // Only the last step can do without it.
 		step = graphSteps
+	case master: // Its shutdown hook must spare the earlier steps.
+		if r.gently {
+			step = graphSteps
+		}
 	}
 	r.stage, r.nth = stage(fmt.Sprint(phase, "-", step)), 1
 	r.delay = time.Duration(random.Float64() * float64(time.Second))
 }
 
 func (r round) String() string {
-	return fmt.Sprintf("%s killed %v after %s %d; gently %t, fragile %t, early reduces %t, graph %t, overwrites %t",
-		r.victim, r.delay.Round(time.Millisecond), r.stage, r.nth, r.gently, r.fragile, r.earlyReduces, r.isGraph, r.overwrites)
+	return fmt.Sprintf("%s killed %v after %s %d; gently %t, fragile %t, early reduces %t, graph %t, overwrites %t, encrypts %t",
+		r.victim, r.delay.Round(time.Millisecond), r.stage, r.nth, r.gently, r.fragile, r.earlyReduces, r.isGraph, r.overwrites, r.encrypts)
 }
