@@ -152,15 +152,22 @@ func (r *run) takeBack(ctx context.Context, dir, committed string) error {
 	return err
 }
 
-// finishSwap makes the renames of the journal's plan that have not been made.
+// finishSwap makes the renames of the journal's plan that follow the last one made. Those before it
+// can look unmade, since what they took out may have left the journal to be kept.
 func (r *run) finishSwap(ctx context.Context, moves plan) error {
-	var err error
-	for i := 0; i < len(moves) && err == nil; i++ {
-		var inJournal bool
-		if inJournal, err = exists(ctx, r.fs, r.journal(moves[i].InJournal)); err == nil && inJournal == moves[i].Inward {
-			from, to := r.ends(moves[i])
-			err = r.fs.Rename(ctx, from, to)
+	next := len(moves)
+	for ; next > 0; next-- {
+		inJournal, err := exists(ctx, r.fs, r.journal(moves[next-1].InJournal))
+		if err != nil {
+			return err
+		} else if inJournal != moves[next-1].Inward {
+			break
 		}
+	}
+	var err error
+	for ; next < len(moves) && err == nil; next++ {
+		from, to := r.ends(moves[next])
+		err = r.fs.Rename(ctx, from, to)
 	}
 	happened, settleErr := r.settle(ctx, r.undoLater)
 	if happened || err == nil && len(moves) == 0 {

@@ -111,3 +111,23 @@ func TestOnlyAClaimOlderThanAJobIsThatJobs(t *testing.T) {
 		}
 	}
 }
+
+func TestAnHeirLeavesTheNewOutputIfItsForebearDiedKeepingTheOld(t *testing.T) {
+	for mode, want := range newOutput {
+		for n, tripped := 1, true; tripped; n++ {
+			faulty := faultfs.New(store.Local{}, faultfs.Crash, n)
+			o := newOrphan(t, t.TempDir()+"/out", mode)
+			tree{"d1/notes": "mine"}.write(t, o.Path)
+			o.run.fs = faulty
+			_ = o.Publish(warn.To(t.Context(), io.Discard))
+			tripped = faulty.Tripped() != ""
+			if err := o.publishAsHeir(t, store.Local{}); err != nil {
+				t.Fatalf("after a death in %s: %v", faulty.Tripped(), err)
+			}
+			wantTree(t, o.Path, want)
+			if kept := readTree(t, o.Path+".kept-1"); kept["d1/notes"] != "mine" || kept["part-r-00001"] != "old" {
+				t.Fatalf("after a death in %s, what is kept is %q", faulty.Tripped(), kept)
+			}
+		}
+	}
+}
