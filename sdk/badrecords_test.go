@@ -81,7 +81,7 @@ func runPlugin(t *testing.T, name string, limit int64, inputs ...string) trial {
 	}
 	r.Result, r.err = job.New(nil, job.Spec{
 		Program: job.Binary(self), JobName: name, Inputs: []string{r.dir + "/in"}, Output: r.dir + "/out", SkipBadRecords: limit,
-		Settings: map[string]string{"howdah.pack.min.tasks": "100"},
+		Settings: map[string]string{"howdah.pack.min.tasks": "100", "howdah.steps.keep": "false"},
 	}).WaitForCompletion(t.Context())
 
 	want := []string{"in", "out"}

@@ -46,7 +46,7 @@ func (o origin) difference(other origin) string {
 // incidental matches the settings that say how a step is run, and not what it writes. These are
 // what one changes to get a failed job through. A task can read any other, so any other counts.
 var incidental = regexp.MustCompile(`^(howdah\.job\.final\.)?(` +
-	`yarn\.|ipc\.|howdah\.(local|steps|kerberos)\.|howdah\.(skip\.max\.records|record\.max\.bytes|job\.profile)$|` +
+	`yarn\.|ipc\.|howdah\.(local|steps|kerberos)\.|howdah\.(skip\.max\.records|record\.max\.bytes|lookup\.max\.mb|job\.profile)$|` +
 	`fs\.s3a\.(access\.key|secret\.key|session\.token)$|mapreduce\.(local|am|reduce\.shuffle|task\.io\.sort|job\.counters)\.|` +
 	`mapreduce\.(map|reduce)\.(memory\.mb|cpu\.vcores|resource\.|maxattempts|speculative)|` +
 	`mapreduce\.task\.timeout$|mapreduce\.job\.(name|queuename|priority|tags|credentials\.binary)$)`)
