@@ -10,6 +10,8 @@ import (
 	"slices"
 	"strings"
 	"testing"
+
+	_ "github.com/howdah/howdah/runtime/job" // So that no cached result outlives a change to the engine.
 )
 
 const (
