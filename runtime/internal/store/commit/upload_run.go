@@ -314,6 +314,9 @@ func (r *uploadRun) Discard(ctx context.Context) error {
 	r.ended = true
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
-	_, err := r.end(ctx)
+	isBegun, err := r.end(ctx)
+	if isBegun {
+		err = fmt.Errorf("it is partly published; %w", ErrUnfinished)
+	}
 	return describe(err, "cleaning up the output", r.Path)
 }

@@ -103,7 +103,11 @@ func (u uploader) showFiles(ctx context.Context) error {
 	return err
 }
 
+// AbortJob leaves a [Destination]'s Dir to Discard, which knows whether its publication has begun.
 func (u uploader) AbortJob(ctx context.Context) error {
+	if _, isRun := outputOfRun(u.Output); isRun {
+		return nil
+	}
 	ctx, cancel := cleanupContext(ctx)
 	defer cancel()
 	listed, err := u.objects.Objects(ctx, store.Join(u.Output, TemporaryDir))

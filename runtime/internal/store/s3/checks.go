@@ -28,7 +28,7 @@ func (f *FileSystem) Checks(path string) []store.Check {
 	c := &checker{files: New(impatient), root: root, dir: path}
 	checks := []store.Check{
 		{Subject: "S3 keys", Run: c.keys}, {Subject: "bucket", Run: c.listing}, {Subject: "uploads", Run: c.uploads},
-		{Subject: "conditional writes", Run: c.conditions}, {Subject: "abandoned uploads", Run: c.abandoned},
+		{Subject: "conditions", Run: c.conditions}, {Subject: "old uploads", Run: c.abandoned},
 	}
 	for i, check := range checks {
 		checks[i].Run = func(ctx context.Context) (string, error) {
@@ -113,9 +113,9 @@ func (c *checker) conditions(ctx context.Context) (string, error) {
 	}
 	_, err := c.files.Put(ctx, path, []byte("second"), store.PutOptions{IfAbsent: true})
 	if errors.Is(err, fs.ErrExist) {
-		return "they let runs on one output take turns", c.files.Delete(ctx, path)
+		return "conditional writes let runs on one output take turns", c.files.Delete(ctx, path)
 	} else if err == nil {
-		err = store.Doubt{Err: fmt.Errorf("the store ignores them, or %s is false: let only one run at a time write an output", setting.S3Conditions)}
+		err = store.Doubt{Err: fmt.Errorf("the store ignores conditional writes, or %s is false: let only one run at a time write an output", setting.S3Conditions)}
 	}
 	return "", cmp.Or(c.files.Delete(ctx, path), err)
 }

@@ -190,11 +190,11 @@ func TestDoctor(t *testing.T) {
 		{"", on(all, 403, "<Error><Code>RequestTimeTooSkewed</Code></Error>"), []string{"this machine's clock"}},
 		{"", on(func(r *http.Request) bool { return r.Method == http.MethodPost }, 403, ""), []string{"warning uploads", "s3:PutObject"}},
 		{"", on(func(r *http.Request) bool { return r.Method == http.MethodDelete }, 403, ""), []string{"warning uploads", "s3:AbortMultipartUpload"}},
-		{"", on(isConditional, 501, "<Error><Code>NotImplemented</Code></Error>"), []string{"fault conditional writes", "fs.s3a.create.conditional.enabled=false"}},
-		{"create.conditional.enabled=false", on(isConditional, 501, ""), []string{"warning conditional writes", "one run at a time"}},
+		{"", on(isConditional, 501, "<Error><Code>NotImplemented</Code></Error>"), []string{"fault conditions", "fs.s3a.create.conditional.enabled=false"}},
+		{"create.conditional.enabled=false", on(isConditional, 501, ""), []string{"warning conditions", "one run at a time"}},
 		{"", on(func(r *http.Request) bool { return r.Method == http.MethodGet && r.URL.Query().Has("uploads") }, 200,
 			"<ListMultipartUploadsResult><Upload><Key>k</Key><Initiated>2001-02-03T00:00:00Z</Initiated></Upload></ListMultipartUploadsResult>"),
-			[]string{"warning abandoned uploads", "2001-02-03", "lifecycle rule"}},
+			[]string{"warning old uploads", "2001-02-03", "lifecycle rule"}},
 	} {
 		settings := folder.Settings()
 		maps.Copy(settings, parse(t, c.words))
