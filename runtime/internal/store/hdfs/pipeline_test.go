@@ -83,12 +83,12 @@ func TestPipelineIsMended(t *testing.T) {
 			for _, i := range test.stop {
 				cluster.DataNodes[i].Stop()
 			}
-			if err := finish(w, data[200_000:]); test.failure != "" {
+			err := finish(w, data[200_000:])
+			if test.failure != "" {
 				wantError(t, err, nil, w.path, test.failure)
 				return
-			} else {
-				f.check(err)
 			}
+			f.check(err)
 			f.wantContent(w.path, 0, data)
 			if b := f.layout(w.path).blocks[0]; len(b.Nodes) != test.replicas || b.Generation == 0 {
 				t.Errorf("the block has %d replicas of generation %d, want %d of a new one", len(b.Nodes), b.Generation, test.replicas)
