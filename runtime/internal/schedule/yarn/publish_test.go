@@ -262,3 +262,16 @@ func TestAHostOfRelease1LeavesTheCommitToTheMaster(t *testing.T) {
 		wantText(t, strings.Join(strings.Fields(string(xml)), ""), want...)
 	}
 }
+
+func TestASiteCannotMakeTheMasterLeaveTheClaim(t *testing.T) {
+	r := newSite(t, "mapreduce.fileoutputcommitter.cleanup.skipped", "true").start(commit.Create)
+	xml := must(store.ReadFile(r.ctx, r.fs, r.hdfs.URL+stagingArea+"/"+r.job.ID()+"/job.xml"))
+	wantText(t, strings.Join(strings.Fields(string(xml)), ""), "cleanup.skipped</name><value>false<")
+}
+
+func TestALateAttemptsFileDoesNotStopThePublishing(t *testing.T) {
+	r := newOverwrite(t, 0)
+	r.check(store.WriteFile(r.ctx, r.fs, r.destination.Dir()+"/_temporary/1/_temporary/attempt/part-r-00000", nil))
+	wantText(t, must(r.wait(r.other())).State, "SUCCEEDED")
+	r.wantPart("part-r-00000")
+}

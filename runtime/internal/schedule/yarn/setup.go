@@ -14,7 +14,10 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
-const commitAlgorithm = "mapreduce.fileoutputcommitter.algorithm.version"
+const (
+	commitAlgorithm = "mapreduce.fileoutputcommitter.algorithm.version"
+	skipsCleanup    = "mapreduce.fileoutputcommitter.cleanup.skipped"
+)
 
 // describeOutput settles how the job commits, and returns what it will write.
 func (s *submission) describeOutput() (*traces, error) {
@@ -28,6 +31,9 @@ func (s *submission) describeOutput() (*traces, error) {
 		Maps: len(s.Maps), Reduces: s.Reduces, ResourceManagers: s.Cluster.rm.Addresses, Staged: time.Now(),
 	})
 	t.isOwn = true
+	if !s.Conf.IsFinal(skipsCleanup) { // The claim on a new output ends only with _temporary.
+		s.Conf.Set(skipsCleanup, "false")
+	}
 	if t.MasterCommits {
 		// A master that exits deletes what such tasks have committed, and its successor would count them as done.
 		s.Conf.Unset(setting.JobNotes.Key)

@@ -111,7 +111,7 @@ func readJobFile(ctx context.Context, fs storage.FileSystem, path string) (*conf
 func (t *traces) job() commit.Job {
 	job := commit.Job{FS: t.cluster.fs, Output: t.Output, OmitSuccess: t.OmitSuccess, Staging: t.staging, ID: t.id, Maps: t.Maps, Reduces: t.Reduces}
 	if !t.MasterCommits {
-		job.Notes = t.notes.dir
+		job.Notes, job.IsHidden = t.notes.dir, t.needsWaiter()
 	}
 	return job
 }

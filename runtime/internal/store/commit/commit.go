@@ -95,6 +95,8 @@ type Job struct {
 	Notes         string
 	ID            ids.Job
 	Maps, Reduces int
+	// IsHidden says that Output is a folder made for this job alone, so that no other can come to write there.
+	IsHidden bool
 	// Progress, if set, is called from any goroutine while a task's commit advances.
 	Progress func()
 	// OmitSuccess is mapreduce.fileoutputcommitter.marksuccessfuljobs=false.

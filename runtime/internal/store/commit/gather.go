@@ -183,9 +183,13 @@ func (g gatherer) errDeleted() error {
 	return fmt.Errorf("%w from %s while the job ran. Run the job again", ErrCommitsDeleted, g.Output)
 }
 
-// CommitJob only checks, for the tasks and the master have done the work.
+// CommitJob checks what the tasks and the master have done. A site may have the master leave
+// _temporary, and an attempt that lost to another can make it again. That would stop the publishing.
 func (g gatherer) CommitJob(ctx context.Context) error {
 	if left, err := exists(ctx, g.FS, g.vault()); !left {
+		if err == nil && g.IsHidden {
+			err = g.FS.RemoveAll(ctx, store.Join(g.Output, TemporaryDir))
+		}
 		return describe(err, "checking the output", g.Output)
 	}
 	return errors.Join(
