@@ -109,7 +109,12 @@ func (b *block) check(length int64) error {
 
 func (c *Cluster) serveBlocks() {
 	ipctest.Handle(c.NameNode, hdfsrpc.GetServerDefaults, func(ipctest.Call, pb.Empty) (pb.Only[hdfsrpc.Defaults], error) {
-		return pb.Wrap(hdfsrpc.Defaults{KeyProvider: c.KeyProvider, BlockSize: 128 << 20, Replication: int64(len(c.DataNodes))}), nil
+		required := struct {
+			ChecksumBytes int `pb:"2"`
+			PacketBytes   int `pb:"3"`
+			BufferBytes   int `pb:"5"`
+		}{chunkBytes, packetBytes, 4096}
+		return pb.Wrap(hdfsrpc.Defaults{KeyProvider: c.KeyProvider, BlockSize: 128 << 20, Replication: int64(len(c.DataNodes)), Rest: pb.Marshal(required)}), nil
 	})
 	ipctest.Handle(c.NameNode, hdfsrpc.AddBlock, c.addBlock)
 	ipctest.Handle(c.NameNode, hdfsrpc.GetBlockLocations, c.locate)

@@ -108,6 +108,7 @@ var anyCluster = []struct {
 	{"site settings", testSiteSettings, []string{"dfs.replication", "1", "fs.permissions.umask-mode", "u=rwx,g=rx,o="}},
 	{"growing file", testGrowingFile, nil},
 	{"cancel", testCancel, nil},
+	{"another client", testAnotherClient, nil},
 }
 
 func testContents(t *testing.T, f *fixture) {
