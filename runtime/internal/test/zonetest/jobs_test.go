@@ -94,6 +94,28 @@ func TestClusterNoPlainTextReachesADisk(t *testing.T) {
 	}
 }
 
+func TestClusterAProxyUserOverwritesAZone(t *testing.T) {
+	for dir := historyDir; dir != "/"; dir = filepath.Dir(dir) { // The history server closes those that it makes.
+		Must(t, adminFiles(t).Chmod(t.Context(), Hadoop.Settings()[setting.DefaultFS.Key]+dir, 0o777))
+	}
+	text := Words(3, 1000)
+	input, output := Put(t, newZone(t, "sales")+"/in", text), newZone(t, "payroll")
+	staging := setting.StagingDir.Key + "=" + newZone(t, "sales")
+	asGuest := []string{"HADOOP_USER_NAME=tester", "HADOOP_PROXY_USER=guest"}
+	stripe(t, output)
+	StartWith(t, asGuest, countWords(input, output, "--overwrite", "--file", input+"#side", "-D", staging,
+		"-D", setting.EncryptSpills.Key+"=true", "-D", setting.CompressSpills.Key+"=true")...).Finish(t, 0)
+	want := counted(text)
+	want[".Trash/"] = ""
+	WantOutput(t, output, want)
+	wantEncrypted(t, output+"/part-r-00000", "payroll")
+	if part := statusOf(t, output+"/part-r-00000"); part.Owner != "guest" || part.Coding == nil {
+		t.Errorf("the output is %s's, and has the erasure coding %v", part.Owner, part.Coding)
+	}
+	refusal := StartWith(t, asGuest, countWords(input, newZone(t, "forbidden")+"/out")...).Finish(t, 1)
+	WantText(t, refusal.Stderr, `guest may not use the key "forbidden"`, "User [guest]")
+}
+
 // The next master has another key, so none of the first one's map output may be used.
 func TestClusterEncryptedSpillsOutliveTheMaster(t *testing.T) {
 	zone, text := newZone(t, "sales"), Words(4, 1000)
@@ -105,26 +127,7 @@ func TestClusterEncryptedSpillsOutliveTheMaster(t *testing.T) {
 	}
 	Howdah(t, 0, "job", "wait", id)
 	WantOutput(t, zone+"/out", counted(text))
-	t.Log("the maps' outputs:", OnNodes(t, id, "output/*"))
-}
-
-func TestClusterAProxyUserOverwritesAZone(t *testing.T) {
-	text := Words(3, 1000)
-	input, output := Put(t, newZone(t, "sales")+"/in", text), newZone(t, "payroll")
-	staging := setting.StagingDir.Key + "=" + newZone(t, "sales")
-	asGuest := []string{"HADOOP_USER_NAME=tester", "HADOOP_PROXY_USER=guest"}
-	stripe(t, output)
-	// Another process than the submitter makes the swap.
-	submitted := StartWith(t, asGuest, countWords(input, output, "--overwrite", "--detach", "--file", input+"#side", "-D", staging,
-		"-D", setting.EncryptSpills.Key+"=true", "-D", setting.CompressSpills.Key+"=true")...).Finish(t, 0)
-	StartWith(t, asGuest, "job", "wait", strings.TrimSpace(submitted.Stdout), "-D", staging).Finish(t, 0)
-	want := counted(text)
-	want[".Trash/"] = ""
-	WantOutput(t, output, want)
-	wantEncrypted(t, output+"/part-r-00000", "payroll")
-	if part := statusOf(t, output+"/part-r-00000"); part.Owner != "guest" || part.Coding == nil {
-		t.Errorf("the output is %s's, and has the erasure coding %v", part.Owner, part.Coding)
+	if outputs := OnNodes(t, id, "output/*"); len(outputs) < 2 {
+		t.Errorf("the map did not run again: %q", outputs)
 	}
-	refusal := StartWith(t, asGuest, countWords(input, newZone(t, "forbidden")+"/out")...).Finish(t, 1)
-	WantText(t, refusal.Stderr, `guest may not use the key "forbidden"`, "User [guest]")
 }

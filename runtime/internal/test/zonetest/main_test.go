@@ -24,13 +24,15 @@ import (
 
 var secure = os.Getenv("HOWDAH_TEST_SIMPLE") == ""
 
+const historyDir = "/tmp/hadoop-yarn/staging/history"
+
 func TestMain(m *testing.M) {
 	options := testcluster.Options{Secure: secure, KMS: "https", DataNodes: 3, Settings: map[string]string{
 		// What jobs wrote on the node stays there to be searched.
 		"yarn.nodemanager.delete.debug-delay-sec": "3600",
 		// These would otherwise follow a job's staging folder, where the history server does not look.
-		"mapreduce.jobhistory.intermediate-done-dir": "/tmp/history/intermediate",
-		"mapreduce.jobhistory.done-dir":              "/tmp/history/done",
+		"mapreduce.jobhistory.intermediate-done-dir": historyDir + "/done_intermediate",
+		"mapreduce.jobhistory.done-dir":              historyDir + "/done",
 	}}
 	if !secure {
 		options.KMS = "http"
