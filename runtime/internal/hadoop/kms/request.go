@@ -63,6 +63,8 @@ func (c *Client) call(ctx context.Context, r request) (reply []byte, err error) 
 }
 
 // ask puts a request to one host. As in Java, the server's first refusal says how to log in.
+//
+//nolint:bodyclose // exchange has closed it.
 func (c *Client) ask(ctx context.Context, root url.URL, r request) ([]byte, error) {
 	withKerberos := c.wantsKerberos.Load()
 	response, reply, err := c.exchange(ctx, root, r, withKerberos)

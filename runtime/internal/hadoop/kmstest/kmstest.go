@@ -50,7 +50,7 @@ func Start(t testing.TB, withTLS bool) *Server {
 	if withTLS {
 		s.StartTLS()
 	} else {
-		s.Server.Start()
+		s.Start()
 	}
 	t.Cleanup(s.Close)
 	return s
