@@ -11,3 +11,6 @@ func Shorten(t *testing.T, grace, patience time.Duration) {
 	submitterGrace, turnPatience = grace, patience
 	t.Cleanup(func() { submitterGrace, turnPatience = oldGrace, oldPatience })
 }
+
+// CommitWindow is how long a master that YARN has ended may yet commit.
+var CommitWindow = &commitWindow

@@ -50,14 +50,19 @@ func (r *run) check(err error) {
 	}
 }
 
+// reduce launches the job, and does as its one reduce would.
+func (r *run) reduce() {
+	r.app.Launch("")
+	job := commit.Job{FS: r.fs, Output: r.destination.Dir(), Notes: r.hdfs.URL + stagingArea + "/howdah-jobs/" + r.job.ID(), ID: r.app.ID, Reduces: 1}
+	attempt := must(scheme.Committer(job)).Attempt(ids.Attempt{Task: ids.Task{Job: r.app.ID}})
+	r.check(errors.Join(must(attempt.Create(r.ctx, "part-r-00000")).Close(), attempt.Commit(r.ctx, func(context.Context) error { return nil })))
+}
+
 // succeed does as the job's reduce and its master would.
 func (r *run) succeed() *run {
-	r.app.Launch("")
+	r.reduce()
 	dir := r.destination.Dir()
-	job := commit.Job{FS: r.fs, Output: dir, Notes: r.hdfs.URL + stagingArea + "/howdah-jobs/" + r.job.ID(), ID: r.app.ID, Reduces: 1}
-	attempt := must(scheme.Committer(job)).Attempt(ids.Attempt{Task: ids.Task{Job: r.app.ID}})
 	r.check(errors.Join(
-		must(attempt.Create(r.ctx, "part-r-00000")).Close(), attempt.Commit(r.ctx, func(context.Context) error { return nil }),
 		r.fs.RemoveAll(r.ctx, dir+"/_temporary"), store.WriteFile(r.ctx, r.fs, dir+"/_SUCCESS", nil), r.fs.RemoveAll(r.ctx, r.hdfs.URL+stagingArea+"/"+r.job.ID())))
 	r.app.Finish(yarnrpc.JobSucceeded, "")
 	return r
@@ -274,4 +279,21 @@ func TestALateAttemptsFileDoesNotStopThePublishing(t *testing.T) {
 	r.check(store.WriteFile(r.ctx, r.fs, r.destination.Dir()+"/_temporary/1/_temporary/attempt/part-r-00000", nil))
 	wantText(t, must(r.wait(r.other())).State, "SUCCEEDED")
 	r.wantPart("part-r-00000")
+}
+
+func TestGatheredFilesStayWhileAKilledMasterMayMarkThem(t *testing.T) {
+	r, usual := newSite(t).start(commit.Create), *yarn.CommitWindow
+	defer func() { *yarn.CommitWindow = usual }()
+	r.reduce()
+	r.app.Fail("killed")
+	*yarn.CommitWindow = time.Hour
+	impatient, cancel := context.WithTimeout(r.ctx, time.Second)
+	defer cancel()
+	if _, err := r.other().Kill(impatient); !errors.Is(err, context.DeadlineExceeded) {
+		t.Errorf("within the window, got %v", err)
+	}
+	r.wantPart("part-r-00000")
+	*yarn.CommitWindow = usual
+	must(r.other().Kill(r.ctx))
+	r.wantNoTrace()
 }

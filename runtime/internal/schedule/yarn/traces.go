@@ -33,6 +33,10 @@ const (
 	commitSuccessFile = "COMMIT_SUCCESS"
 )
 
+// commitWindow is for how long after its last heartbeat an ApplicationMaster may begin to commit, by
+// the default of yarn.app.mapreduce.am.job.committer.commit-window.
+var commitWindow = 10 * time.Second
+
 // traces are what one of the user's Howdah jobs has written, in its staging folder and its output.
 type traces struct {
 	record
@@ -169,8 +173,13 @@ func (t *traces) erase(ctx context.Context, justEnded bool) error {
 // cleanUp does for a job that did not succeed what its ApplicationMaster may not have lived to do.
 func (t *traces) cleanUp(ctx context.Context, report yarnrpc.Report, justEnded bool) error {
 	if report.State > yarnrpc.Finished && report.Launched {
-		// A container that is still running could make its folder again.
-		if err := ipc.Sleep(ctx, min(time.Until(report.Finish.Add(containerStopTime)), containerStopTime)); err != nil {
+		// A container that is still running could make its folder again. A master would even put
+		// _SUCCESS where the files had been, for it does not look at them.
+		pause := containerStopTime
+		if begun, err := commit.HasBegunToGather(ctx, t.cluster.fs, t.notes.dir); t.Ticket.Automatic && (begun || err != nil) {
+			pause += commitWindow
+		}
+		if err := ipc.Sleep(ctx, min(time.Until(report.Finish.Add(pause)), pause)); err != nil {
 			return err
 		}
 	}

@@ -64,6 +64,12 @@ func loadManifest(ctx context.Context, fsys store.FileSystem, notes string) (m m
 	return m, err
 }
 
+// HasBegunToGather reports whether every task of a job with notes has committed, so that some or all
+// of its files may be in the output.
+func HasBegunToGather(ctx context.Context, fsys store.FileSystem, notes string) (bool, error) {
+	return exists(ctx, fsys, store.Join(notes, manifestDir))
+}
+
 // agreeOnManifest offers one if there is none. Only the first offer is taken, and as no file moves
 // before that, it is complete.
 func (g gatherer) agreeOnManifest(ctx context.Context) (manifest, error) {
