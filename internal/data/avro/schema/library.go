@@ -60,14 +60,14 @@ type Named struct {
 // definitions differ only in their docs; the first that was added then counts.
 func (l *Library) Types() ([]Named, error) {
 	for _, d := range l.parts {
-		if _, err := (&linker{library: l, shallow: true}).link(d.body, d.namespace, 0); err != nil {
+		if _, err := (&outliner{library: l, shallow: true}).link(d.body, d.namespace); err != nil {
 			return nil, fmt.Errorf("%s: %w", d.file, err)
 		}
 	}
 	var types []Named
 	for _, name := range slices.Sorted(maps.Keys(l.definitions)) {
 		for i, d := range l.definitions[name] {
-			node, err := (&linker{library: l}).link(d.body, d.namespace, 0)
+			node, err := (&outliner{library: l}).link(d.body, d.namespace)
 			if err != nil {
 				return nil, fmt.Errorf("%s: %w", d.file, err)
 			}

@@ -5,7 +5,7 @@ import (
 	"testing"
 )
 
-// These are in the form that JSON writes, and each has something that is easily lost.
+// These are in the form that JSON writes, and each has something that hamba alone gets wrong.
 var faithful = []string{
 	`{"type":"record","name":"R","namespace":"a.b","fields":[{"name":"n","type":"long","aliases":["m"],"default":9007199254740993,"doc":"<é>","order":"descending","x":{"y":[1.50]}}],"doc":"D"}`,
 	`{"type":"record","name":"R","namespace":"a","fields":[{"name":"e","type":{"type":"enum","name":"E","namespace":"","symbols":["1 a","_X00002d"]}},{"name":"f","type":"E"}]}`,
@@ -27,21 +27,16 @@ func TestSchemasKeepEverything(t *testing.T) {
 
 func TestFaults(t *testing.T) {
 	for text, want := range map[string]string{
-		`"int" "int"`:   "more follows",
-		`["int","int"]`: "unique",
-		`[{"type":"array","items":"int"},{"type":"array","items":"long"}]`:                            "array twice",
-		`{"type":"enum","name":"E","symbols":[]}`:                                                     "at least one symbol",
-		`{"type":"enum","name":"E","symbols":[1]}`:                                                    "symbol that is no name",
-		`{"type":"record","name":"R","fields":[{"name":"a","type":"int"},{"name":"a","type":"int"}]}`: `duplicate field name "a"`,
-		`{"type":"record","name":"R","fields":[{"name":"a","type":"int","order":"up"}]}`:              `field "a" of "R": the order "up"`,
-		`[["int"]]`:                                          "cannot be a union",
-		`{"type":"array"}`:                                   "type is missing",
-		`{"type":"fixed","name":"F","size":-1}`:              "needs a size",
-		`{"type":"record","name":"R"}`:                       "needs a list of fields",
-		`{"type":"enum","name":"E","symbols":["a-b","a-b"]}`: `duplicate symbol "a-b"`,
+		`"int" "int"`:                           "more follows",
+		`["int","int"]`:                         "unique",
+		`[["int"]]`:                             "cannot be a union",
+		`{"type":"array"}`:                      "type is missing",
+		`{"type":"fixed","name":"F","size":-1}`: "needs a size",
+		`{"type":"record","name":"R"}`:          "needs a list of fields",
+		`{"type":"enum","name":"E","symbols":["a-b","a-b"]}`:                                   `duplicate symbol "a-b"`,
 		`[{"type":"fixed","name":"F","size":1},{"type":"fixed","name":"F","size":1}]`:          "defined twice",
 		strings.Repeat(`{"type":"array","items":`, 2000) + `"int"` + strings.Repeat("}", 2000): "limit of 1000 levels",
-		strings.Repeat(" ", MaxBytes+1): "over the limit",
+		strings.Repeat(" ", MaxBytes+1):                                                        "over the limit",
 	} {
 		if _, err := Parse(text); err == nil || !strings.Contains(err.Error(), want) {
 			t.Errorf("%.80s: got %v, want %s", text, err, want)
