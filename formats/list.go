@@ -12,7 +12,7 @@ import (
 
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/data/magic"
-	"github.com/howdah/howdah/internal/warn"
+	"github.com/howdah/howdah/internal/warn/lightwarn"
 )
 
 const (
@@ -100,7 +100,7 @@ func visible(ctx context.Context, files []FileInfo) (shown []FileInfo) {
 		switch {
 		case isHidden(file):
 		case strings.HasSuffix(file.Path, uploadSuffix):
-			warn.Printf(ctx, "passed over %s, which is still being uploaded", file.Path)
+			lightwarn.Printf(ctx, "passed over %s, which is still being uploaded", file.Path)
 		default:
 			shown = append(shown, file)
 		}

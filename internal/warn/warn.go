@@ -3,13 +3,15 @@ package warn
 
 import (
 	"context"
-	"fmt"
 	"io"
 	"log/slog"
-	"strings"
+
+	"github.com/howdah/howdah/internal/warn/lightwarn"
 )
 
-type logKey struct{}
+func init() {
+	lightwarn.Unlogged = func(ctx context.Context, message string) { slog.WarnContext(ctx, message) }
+}
 
 // To returns a context whose warnings go to log, which must be safe for concurrent use. With a nil
 // log it returns ctx.
@@ -17,15 +19,10 @@ func To(ctx context.Context, log io.Writer) context.Context {
 	if log == nil {
 		return ctx
 	}
-	return context.WithValue(ctx, logKey{}, log)
+	return context.WithValue(ctx, lightwarn.LogKey{}, log)
 }
 
 // Printf writes a warning, as one line, to the log that [To] put in ctx, or else to slog.
 func Printf(ctx context.Context, format string, args ...any) {
-	message := fmt.Sprintf(format, args...)
-	if log, ok := ctx.Value(logKey{}).(io.Writer); ok {
-		fmt.Fprintf(log, "warning: %s\n", strings.ReplaceAll(message, "\n", `\n`))
-		return
-	}
-	slog.WarnContext(ctx, message)
+	lightwarn.Printf(ctx, format, args...)
 }

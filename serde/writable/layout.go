@@ -41,7 +41,8 @@ func (l *layout[T]) codec(goType reflect.Type) serde.KeyCodec {
 }
 
 type scalarCodec[T any] struct {
-	layout[T]
+	// Were it embedded, every job binary would hold each of its methods twice for each T.
+	layout  layout[T]
 	pointer reflect.Type // *T, or a pointer to a named type made from T
 	decoder Decoder
 }
@@ -56,29 +57,29 @@ func (c *scalarCodec[T]) at(value any) *T {
 	return (*T)(reflect.ValueOf(value).UnsafePointer())
 }
 
-func (c *scalarCodec[T]) Encoding() serde.Encoding { return serde.Encoding{Class: c.class} }
+func (c *scalarCodec[T]) Encoding() serde.Encoding { return serde.Encoding{Class: c.layout.class} }
 
 func (c *scalarCodec[T]) New() any { return reflect.New(c.pointer.Elem()).Interface() }
 
 func (c *scalarCodec[T]) Append(dst []byte, value any) ([]byte, error) {
-	return c.write(dst, *c.at(value)), nil
+	return c.layout.write(dst, *c.at(value)), nil
 }
 
 func (c *scalarCodec[T]) AppendText(dst []byte, value any) ([]byte, error) {
-	return c.text(dst, *c.at(value)), nil
+	return c.layout.text(dst, *c.at(value)), nil
 }
 
 func (c *scalarCodec[T]) AppendOrder(dst []byte, value any) ([]byte, error) {
-	return c.order(dst, *c.at(value)), nil
+	return c.layout.order(dst, *c.at(value)), nil
 }
 
-func (c *scalarCodec[T]) Hash(value any) (int32, error) { return c.hash(*c.at(value)), nil }
+func (c *scalarCodec[T]) Hash(value any) (int32, error) { return c.layout.hash(*c.at(value)), nil }
 
 func (c *scalarCodec[T]) Decode(src []byte, value any) error {
 	c.decoder.rest = src
-	*c.at(value) = c.read(&c.decoder)
+	*c.at(value) = c.layout.read(&c.decoder)
 	if c.decoder.err != nil || len(c.decoder.rest) > 0 {
-		return c.decoder.takeFailure(c.class, len(src))
+		return c.decoder.takeFailure(c.layout.class, len(src))
 	}
 	return nil
 }

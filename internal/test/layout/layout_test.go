@@ -90,7 +90,7 @@ func TestAJobLinksNoStorageYARNOrTableFormat(t *testing.T) {
 		t.Fatalf("the job depends only on %s", dependencies)
 	}
 	for _, path := range dependencies {
-		for _, part := range []string{module + "runtime", "/hdfs", "gokrb5", "parquet", "/orc", "/arrow", "/thrift"} {
+		for _, part := range []string{module + "runtime", "/hdfs", "gokrb5", "parquet", "/orc", "/arrow", "/thrift", "log/slog"} {
 			if strings.Contains(path, part) {
 				t.Errorf("a job links %s", path)
 			}
