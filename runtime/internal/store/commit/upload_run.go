@@ -21,7 +21,7 @@ import (
 //
 //	OUTPUT/_temporary/run-ID/lease               without which the run cannot publish
 //	OUTPUT/_temporary/run-ID/included            the files of earlier steps
-//	OUTPUT/_temporary/run-ID/output/_SUCCESS     once the job has committed, or else _UNMARKED
+//	OUTPUT/_temporary/run-ID/output/_UNMARKED    if the job wants no _SUCCESS
 //	OUTPUT/_temporary/run-ID/output/_temporary/  what its tasks leave: see upload_tasks.go
 //	OUTPUT/_temporary/journal                    the one publication in progress: see upload_journal.go
 type uploadRun struct {
@@ -180,14 +180,12 @@ func (r *uploadRun) load(ctx context.Context) (*heldFiles, error) {
 	has := func(path string) bool {
 		return slices.ContainsFunc(listed, func(object formats.FileInfo) bool { return object.Path == path })
 	}
-	held := &heldFiles{FileSystem: r.FS, dir: r.Dir(), marksSuccess: has(store.Join(r.Dir(), SuccessFile))}
+	held := &heldFiles{FileSystem: r.FS, dir: r.Dir(), marksSuccess: !has(store.Join(r.Dir(), unmarkedFile))}
 	switch {
 	case err != nil:
 		return nil, err
 	case !has(r.path(leaseFile)):
 		return nil, errNoLease
-	case !held.marksSuccess && !has(store.Join(r.Dir(), unmarkedFile)):
-		return nil, errors.New("the job has not committed its output")
 	case has(r.path(includedList)):
 		if err := readJSON(ctx, r.objects, r.path(includedList), &held.included); err != nil {
 			return nil, err

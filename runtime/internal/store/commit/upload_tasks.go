@@ -63,16 +63,14 @@ func (ByUpload) Committer(job Job) Committer { return uploader{job, objectsOf(jo
 // SetupJob has nothing to do, for folders need not be made.
 func (uploader) SetupJob(context.Context) error { return nil }
 
-// CommitJob may be repeated. If the job's output is a [Destination]'s Dir, it only says that the files may be published.
+// CommitJob may be repeated. If the job's output is a [Destination]'s Dir, the files wait for Publish.
 func (u uploader) CommitJob(ctx context.Context) (err error) {
 	if _, isRun := outputOfRun(u.Output); !isRun {
 		return describe(u.showFiles(ctx), "committing the output", u.Output)
 	}
-	mark := SuccessFile
 	if u.OmitSuccess {
-		mark = unmarkedFile
+		_, err = u.objects.Put(ctx, store.Join(u.Output, unmarkedFile), nil, store.PutOptions{})
 	}
-	_, err = u.objects.Put(ctx, store.Join(u.Output, mark), nil, store.PutOptions{})
 	return describe(err, "committing the output", u.Output)
 }
 

@@ -125,7 +125,6 @@ func TestOnlyCommittedAttemptsAreUploadedIntoTheOutput(t *testing.T) {
 	b.ok(b.write(committer, 1, 0, "/a=1/part-r-00001="+large).Commit(b.ctx, atOnce))
 	refused := b.write(committer, 1, 1, "a=1/part-r-00001=speculative") // It is killed, and aborts nothing.
 	b.fails(refused.Commit(b.ctx, func(context.Context) error { return errors.New("not yours") }), "not yours")
-	b.fails(destination.(*uploadRun).publish(b.ctx), "has not committed")
 	b.ok(committer.CommitJob(b.ctx))
 	if got := b.shown("out"); got != "" {
 		t.Errorf("%.100q shows early", got)
@@ -147,6 +146,15 @@ func TestOnlyCommittedAttemptsAreUploadedIntoTheOutput(t *testing.T) {
 	if b.fails(err, "add --overwrite"); !errors.Is(err, fs.ErrExist) {
 		t.Errorf("got %v", err)
 	}
+}
+
+func TestUploadsCanBePublishedWithoutSuccess(t *testing.T) {
+	b := newBucketTest(t)
+	b.seed("_SUCCESS= part-r-00001=old")
+	destination, _ := b.begin(Overwrite)
+	committer := ByUpload{}.Committer(Job{FS: b.files, Output: destination.Dir(), OmitSuccess: true})
+	b.ok(errors.Join(b.write(committer, 0, 0, "part-r-00000=new").Commit(b.ctx, atOnce), committer.CommitJob(b.ctx), destination.Publish(b.ctx)))
+	b.wantOnly("part-r-00000=new")
 }
 
 func TestAFailedJobLeavesTheBucketAsItWas(t *testing.T) {
