@@ -19,7 +19,7 @@ import (
 )
 
 // PrintPlan checks the job as [Job.Submit] does, and writes its steps, inputs, splits and reducers
-// to w, for people to read. It runs no task, and leaves the output alone.
+// to w, for people to read. It runs no task and leaves the output alone, so Submit may yet refuse that.
 func PrintPlan(ctx context.Context, site *conf.Configuration, spec Spec, w io.Writer) error {
 	ctx, env := warn.To(ctx, spec.Log), spec.environment(site)
 	defer closeStorage(env)
