@@ -13,6 +13,7 @@ import (
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 )
 
@@ -31,7 +32,7 @@ func (s Surveyor) List(ctx context.Context, patterns []string) ([][]File, error)
 		if !store.IsLocal(pattern) && store.SchemeOf(pattern) != "hdfs" { // A NameNode's calls take turns.
 			view.FileSystem = newAheadLister(s.In.FS)
 		}
-		if output := withoutLinks(s.Output); s.Output != "" && !commit.BelongsTo(output, view.realPath(ctx, pattern)) {
+		if output := s3.Canonical(withoutLinks(s.Output)); s.Output != "" && !commit.BelongsTo(output, view.realPath(ctx, pattern)) {
 			view.hidden = output
 		}
 		all[i], err = s.listWithinBounds(ctx, view, pattern)
@@ -101,7 +102,7 @@ func (v *inputView) realPath(ctx context.Context, path string) string {
 	if resolved, err := v.mounts.Resolve(ctx, path); err == nil {
 		path = resolved
 	}
-	return withoutLinks(path)
+	return s3.Canonical(withoutLinks(path))
 }
 
 func (v *inputView) isHidden(ctx context.Context, file formats.FileInfo) bool {

@@ -8,6 +8,7 @@ import (
 
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
+	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
@@ -26,9 +27,10 @@ func (p *Plan) checkWhileClaiming(ctx context.Context) error {
 	} else if claimErr != nil {
 		return claimErr
 	}
+	isOutput := func(path string) bool { return s3.Canonical(path) == s3.Canonical(p.Output) }
 	for _, s := range p.steps {
 		for _, input := range s.Inputs {
-			if patterns, _ := p.Qualify(p.Paths(input.Name)...); input.Step == 0 && slices.Contains(patterns, p.Output) { // They have been checked.
+			if patterns, _ := p.Qualify(p.Paths(input.Name)...); input.Step == 0 && slices.ContainsFunc(patterns, isOutput) { // They have been checked.
 				return fmt.Errorf("input path %s does not exist", p.Output)
 			}
 		}

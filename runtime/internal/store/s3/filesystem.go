@@ -29,6 +29,14 @@ const Name, AmazonName = "s3a", "s3"
 // Has reports whether a qualified path is on S3.
 func Has(path string) bool { return store.SchemeOf(path) == Name || store.SchemeOf(path) == AmazonName }
 
+// Canonical gives a qualified path on S3 one spelling, for comparing. It leaves any other as it is.
+func Canonical(path string) string {
+	if rest, found := strings.CutPrefix(path, AmazonName+"://"); found {
+		return Name + "://" + rest
+	}
+	return path
+}
+
 // Home returns the folder at which a relative path starts, if fs.defaultFS is a bucket.
 func Home(settings formats.Settings) (string, error) {
 	user, err := security.Login(settings)
