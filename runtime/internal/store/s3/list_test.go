@@ -85,6 +85,30 @@ func TestMarkersAreFolders(t *testing.T) {
 	}
 }
 
+func TestAFolderThatWasJustEmptiedFailsNoWalk(t *testing.T) {
+	folder, files := open(t)
+	folder.Put("in/d=1/a", "a")
+	folder.Put("in/d=2/b", "b")
+	must(0, files.Delete(t.Context(), folder.URL+"/in/d=2/b"))
+	isKept := func(r *http.Request) bool {
+		return r.Method == http.MethodHead && strings.HasSuffix(r.URL.Path, "/d=2")
+	}
+	folder.Inject(s3test.When(isKept, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { // As SeaweedFS answers.
+		w.Header().Set("Content-Type", "application/x-directory")
+		w.Header().Set("Content-Length", "0")
+		w.Header().Set("Last-Modified", "Sat, 03 Feb 2001 00:00:00 GMT")
+	}))
+	if got := inputs(t, files, folder.URL, "in"); got != "in/d=1/a" {
+		t.Errorf("the inputs are %s", got)
+	}
+	if children, err := files.List(t.Context(), folder.URL+"/in/d=2"); err != nil || len(children) > 0 {
+		t.Errorf("listed %v, %v", children, err)
+	}
+	if _, err := files.Stat(t.Context(), folder.URL+"/in/d=2"); !errors.Is(err, fs.ErrNotExist) {
+		t.Errorf("got %v", err)
+	}
+}
+
 func TestAFolderIsNotWhatOnlyStartsWithItsName(t *testing.T) {
 	folder, files := open(t)
 	for _, name := range []string{"logs/a", "logs-old/b", "logs.txt", "logs2/c"} {
