@@ -11,6 +11,7 @@ import (
 	"strings"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/store"
 )
 
@@ -37,7 +38,7 @@ func (f *FileSystem) Stat(ctx context.Context, path string) (formats.FileInfo, e
 }
 
 // List describes a folder's children, sorted by name. Above the mount points they are those of the
-// table and of the fallback. A link whose target does not exist is left out.
+// table and of the fallback. A link whose target does not exist is left out, with a warning.
 func (f *FileSystem) List(ctx context.Context, dir string) (children []formats.FileInfo, err error) {
 	t, p, err := f.locate(ctx, dir)
 	if err == nil && p.real != "" {
@@ -69,6 +70,8 @@ func (f *FileSystem) withMounted(ctx context.Context, dir string, children []for
 		child, err := f.Stat(ctx, store.Join(dir, name))
 		if byPath[child.Path] = child; errors.Is(err, fs.ErrNotExist) {
 			delete(byPath, child.Path)
+			target, _ := f.Resolve(ctx, child.Path)
+			warn.Printf(ctx, "passed over %s, which the mount table links to %s: that does not exist", child.Path, target)
 		} else if err != nil {
 			return nil, err
 		}

@@ -9,6 +9,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/formats"
+	"github.com/howdah/howdah/internal/warn"
 	"github.com/howdah/howdah/runtime/internal/store"
 	"github.com/howdah/howdah/runtime/internal/store/viewfs"
 	"github.com/howdah/howdah/runtime/storage"
@@ -136,7 +137,11 @@ func TestFilesKeepTheirNamesInTheView(t *testing.T) {
 	if err := errors.Join(store.WriteFile(ctx, files, data+"/hot/new/b", []byte("b")), files.Rename(ctx, data+"/hot/new/b", data+"/hot/b"), files.Remove(ctx, data+"/hot/new")); err != nil {
 		t.Fatal(err)
 	}
-	found, err := formats.List(ctx, files, formats.Settings{"mapreduce.input.fileinputformat.input.dir.recursive": "true"}, []string{"viewfs://all/*"})
+	var warnings strings.Builder
+	found, err := formats.List(warn.To(ctx, &warnings), files, formats.Settings{"mapreduce.input.fileinputformat.input.dir.recursive": "true"}, []string{"viewfs://all/*"})
+	if want := "passed over " + data + "/gone, which the mount table links to " + dir + "/none"; !strings.Contains(warnings.String(), want) {
+		t.Errorf("warned %q, want %q", warnings.String(), want)
+	}
 	var got []string
 	for _, file := range found {
 		content, _ := store.ReadFile(ctx, files, file.Path)
