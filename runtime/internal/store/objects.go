@@ -3,7 +3,10 @@ package store
 import (
 	"context"
 	"errors"
+	"fmt"
 	"io"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
 )
@@ -32,6 +35,21 @@ type ObjectStore interface {
 	Complete(ctx context.Context, upload Upload) error
 	// Abort frees the parts of an upload, unless it is complete or gone.
 	Abort(ctx context.Context, upload Upload) error
+}
+
+// CheckParents refuses a path below an object that has content. Amazon would keep both, and the one
+// would hide the other; SeaweedFS would lose the object. A parent that cannot be asked about passes.
+func CheckParents(ctx context.Context, objects ObjectStore, path string) error {
+	var asking errgroup.Group
+	for parent := Dir(path); parent != Dir(parent); parent = Dir(parent) {
+		asking.Go(func() error {
+			if info, err := objects.Stat(ctx, parent); err == nil && !info.IsDir && info.Size > 0 {
+				return fmt.Errorf("%s is a file, so nothing can be written below it: choose another folder", parent)
+			}
+			return nil
+		})
+	}
+	return asking.Wait()
 }
 
 // PutOptions say how an object is written.

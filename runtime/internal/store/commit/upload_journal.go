@@ -5,7 +5,6 @@ import (
 	"context"
 	"crypto/rand"
 	"errors"
-	"fmt"
 	"io/fs"
 	"maps"
 	"slices"
@@ -60,7 +59,7 @@ var journalPatience = 30 * time.Second
 
 var (
 	errJournalTaken = errors.New("another run took this one for dead")
-	errCannotFinish = errors.New("the output is incomplete, and has no " + SuccessFile + ": run the job again with --overwrite")
+	errCannotFinish = errors.New("the output is incomplete, and has no " + SuccessFile)
 )
 
 func journalPath(output string) string { return store.Join(output, TemporaryDir, "journal") }
@@ -163,8 +162,7 @@ func (j *journal) finish(ctx context.Context) error {
 	err := holding(ctx, j, j.Files, func(ctx context.Context, file heldFile) error { return file.show(ctx, j.objects, j.output) })
 	err = cmp.Or(err, retiring.Wait())
 	if errors.Is(err, store.ErrUploadGone) || errors.Is(err, fs.ErrNotExist) { // Trying again could not help.
-		return errors.Join(fmt.Errorf("%w; %w", err, errCannotFinish), j.delete(ctx, journalPath(j.output)),
-			clearRun(ctx, j.objects, j.runDir(j.Run)))
+		return j.giveUp(ctx, err)
 	} else if err != nil {
 		return err
 	}

@@ -28,6 +28,10 @@ func (j *journal) plan(ctx context.Context, files []heldFile) error {
 	}
 	if j.Mode != ReplaceFolders {
 		j.working = runs[j.Run]
+	} else if note, err := j.checkIncomplete(ctx, files); err == nil {
+		listed = append(listed, note)
+	} else if !errors.Is(err, fs.ErrNotExist) {
+		return err
 	}
 	isNew := map[string]bool{}
 	for _, file := range files {

@@ -23,6 +23,7 @@ import (
 //	OUTPUT/_temporary/run-ID/included            the files of earlier steps
 //	OUTPUT/_temporary/run-ID/output/_UNMARKED    if the job wants no _SUCCESS
 //	OUTPUT/_temporary/run-ID/output/_temporary/  what its tasks leave: see upload_tasks.go
+//	OUTPUT/_temporary/incomplete                 what a publication left half replaced: see upload_incomplete.go
 //	OUTPUT/_temporary/journal                    the one publication in progress: see upload_journal.go
 type uploadRun struct {
 	Target
@@ -72,7 +73,12 @@ func (r *uploadRun) prepare(ctx context.Context) error {
 	if store.Dir(r.Path) == r.Path {
 		return errors.New("it is the root of a bucket: name a folder below it")
 	}
-	switch info, err := r.objects.Stat(ctx, r.Path); {
+	parents := make(chan error, 1)
+	go func() { parents <- store.CheckParents(ctx, r.objects, r.Path) }()
+	info, err := r.objects.Stat(ctx, r.Path)
+	switch parentErr := <-parents; {
+	case parentErr != nil:
+		return parentErr
 	case errors.Is(err, fs.ErrNotExist):
 	case err != nil:
 		return err
@@ -91,7 +97,7 @@ func (r *uploadRun) prepare(ctx context.Context) error {
 			return r.explainTaken(ctx)
 		}
 	}
-	_, err := r.objects.Put(ctx, r.path(leaseFile), nil, store.PutOptions{})
+	_, err = r.objects.Put(ctx, r.path(leaseFile), nil, store.PutOptions{})
 	return err
 }
 

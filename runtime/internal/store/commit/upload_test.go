@@ -258,8 +258,51 @@ func TestLostUploadsDoNotCostTheOldOutput(t *testing.T) {
 		b.AbortUploads()
 		server.ServeHTTP(w, r)
 	}))
-	b.fails(destination.Publish(b.ctx), "the output is incomplete")
-	b.wantOnly("part-r-00000=old")
+	b.fails(destination.Publish(b.ctx), "the output is incomplete, and has no _SUCCESS: run that job again with --overwrite")
+	if got := b.shown("out"); got != "part-r-00000=old" {
+		t.Errorf("the output is %q", got)
+	}
+	b.Inject(nil)
+	b.ok(b.run(Overwrite, "part-r-00000=again").Publish(b.ctx))
+	b.wantOnly("_SUCCESS= part-r-00000=again")
+}
+
+func TestAHalfReplacedFolderIsNeverMarkedAsWhole(t *testing.T) {
+	b := newBucketTest(t)
+	b.seed("_SUCCESS= d=1/part-r-00000=old d=1/part-r-00001=old d=2/part-r-00000=old")
+	destination := b.run(ReplaceFolders, "d=1/part-r-00000=new d=1/part-r-00001=new")
+	var first sync.Once
+	b.Inject(s3test.When(s3test.IsCompletion, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		serve := server.ServeHTTP
+		first.Do(func() {
+			server.ServeHTTP(w, r)
+			b.AbortUploads()
+			serve = func(http.ResponseWriter, *http.Request) {}
+		})
+		serve(w, r)
+	}))
+	b.fails(destination.Publish(b.ctx), "run that job again with --replace-folders")
+	b.Inject(nil)
+	b.fails(b.run(ReplaceFolders, "d=2/part-r-00000=other").Publish(b.ctx), `out/d=1" incomplete`)
+	if got := b.shown("out"); strings.Contains(got, SuccessFile) || strings.Count(got, "=old") != 2 {
+		t.Errorf("the output is %q", got)
+	}
+	b.ok(b.run(ReplaceFolders, "d=1/part-r-00000=again").Publish(b.ctx))
+	b.wantOnly("_SUCCESS= d=1/part-r-00000=again d=2/part-r-00000=old")
+}
+
+func TestAnOutputBelowAnObjectIsRefused(t *testing.T) {
+	b := newBucketTest(t)
+	b.Put("file", "mine")
+	for _, mode := range []Mode{Create, Overwrite, ReplaceFolders} {
+		for _, below := range []string{"/file/out", "/file/a/out"} {
+			_, err := ByUpload{}.Prepare(b.ctx, Target{FS: b.files, Path: b.URL + below, Mode: mode})
+			b.fails(err, b.URL+"/file is a file")
+		}
+	}
+	if got := b.Names(""); len(got) != 1 || b.Get("file") != "mine" {
+		t.Errorf("the bucket holds %q", got)
+	}
 }
 
 func TestRunsOnOneBucketFolder(t *testing.T) {

@@ -70,6 +70,9 @@ func (c *checker) probe() string { return store.Join(c.dir, "_howdah-doctor-"+ra
 func (c *checker) uploads(ctx context.Context) (string, error) {
 	const content = "probe"
 	path := c.probe()
+	if err := store.CheckParents(ctx, c.files, path); err != nil {
+		return "", err
+	}
 	send := func() (store.Upload, error) {
 		w := c.files.StartUpload(ctx, path, noNote)
 		_, _ = w.Write([]byte(content)) // Wait has the errors.

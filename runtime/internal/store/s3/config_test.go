@@ -172,6 +172,8 @@ func TestDoctor(t *testing.T) {
 	if report := diagnose(t, files, folder.URL); strings.Count(report, "ok ") != 5 || len(folder.Names(""))+len(folder.Uploads()) > 0 {
 		t.Errorf("left %s and %s, and found:\n%s", folder.Names(""), folder.Uploads(), report)
 	}
+	folder.Put("file", "mine")
+	wantError(t, errors.New(diagnose(t, files, folder.URL+"/file/below")), "fault uploads", "/file is a file")
 	on := func(matches func(*http.Request) bool, status int, body string) s3test.Fault {
 		return s3test.When(matches, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { http.Error(w, body, status) })
 	}
