@@ -101,8 +101,11 @@ func (nn *namenode) visibleLength(ctx context.Context, b hdfsrpc.Block) (int64, 
 			errs = append(errs, err)
 		}
 	}
-	if len(errs) > 0 {
+	switch {
+	case len(errs) > 0:
 		return 0, fmt.Errorf("it is still being written, and its length is unknown: %w", errors.Join(errs...))
+	case b.Length > 0: // The NameNode knows of bytes, but after a restart not yet where they are.
+		return 0, errors.New("it is still being written, and no DataNode has its last block")
 	}
 	return 0, nil
 }

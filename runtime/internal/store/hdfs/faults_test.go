@@ -12,6 +12,7 @@ import (
 	"testing"
 
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfstest"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
@@ -143,4 +144,31 @@ func TestRefusalsAreExplained(t *testing.T) {
 	wantError(t, second(f.Stat(t.Context(), f.dir)), nil, f.dir, "getFileInfo", "malformed")
 	f = connect(t, settingsWith(cluster, setting.EncryptTransfer.Key, "true"))
 	wantError(t, second(f.Create(t.Context(), f.dir+"/x")), nil, setting.EncryptTransfer.Key, "in clear")
+}
+
+// The NameNode gives a file in a snapshot its old size, but its blocks as they are after later appends.
+func TestSnapshotHidesWhatWasAppended(t *testing.T) {
+	cluster, f := startFake(t, 1)
+	data := noise(2*mib + 5000)
+	path := f.write("x", data)
+	_, name := Split(path)
+	for _, size := range []int{2*mib + 700, 2 * mib, mib - 1, 1} {
+		cluster.Edit(name, func(s *hdfsrpc.Status) { s.Size = int64(size) })
+		f.wantContent(path, 0, data[:size])
+		f.wantContent(path, size-1, data[:size])
+	}
+}
+
+// After it restarts, a NameNode knows how long an open file's last block was before it knows where that is.
+func TestOpenFileWhoseLastBlockIsNowhere(t *testing.T) {
+	cluster, f := startFake(t, 1)
+	path := f.write("x", nil)
+	locateWith := func(length int64) {
+		last := &hdfsrpc.Block{BlockID: hdfsrpc.BlockID{Pool: "pool", Length: length}}
+		cluster.NameNode.Answer("getBlockLocations", 1, ipctest.Reply{Body: pb.Marshal(pb.Wrap(&hdfsrpc.Locations{Open: true, Last: last}))})
+	}
+	locateWith(0)
+	f.wantContent(path, 0, nil)
+	locateWith(100)
+	wantError(t, second(f.Open(t.Context(), path, 0)), nil, path, "no DataNode has its last block")
 }

@@ -127,7 +127,8 @@ func (r *reader) Read(p []byte) (n int, err error) {
 			if err != nil {
 				return err
 			}
-			n, err = r.current.readAt(p, r.offset-r.block.Offset)
+			// In a snapshot, the last block may have grown past the file's end.
+			n, err = r.current.readAt(p[:min(int64(len(p)), r.fileSize-r.offset)], r.offset-r.block.Offset)
 			stale = true
 			return retry.RetryableError(err)
 		}))
