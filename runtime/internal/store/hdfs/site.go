@@ -11,12 +11,9 @@ import (
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
+	"github.com/howdah/howdah/runtime/internal/hadoop/datanode"
 	"github.com/howdah/howdah/runtime/internal/hadoop/hdfsrpc"
 	"github.com/howdah/howdah/runtime/internal/hadoop/security"
-)
-
-const (
-	checksumChunkBytes = 512
 )
 
 // A site holds the client's settings.
@@ -65,8 +62,8 @@ func parseBlockSize(text string) (int64, error) {
 		digits, shift = digits[:len(digits)-1], 10*(unit+1)
 	}
 	n, err := strconv.ParseInt(digits, 10, 64-shift)
-	if n <<= shift; err != nil || n <= 0 || n%checksumChunkBytes != 0 {
-		return 0, fmt.Errorf("setting %s is %q: want a multiple of %d, such as 128m", setting.BlockSize, text, checksumChunkBytes)
+	if n <<= shift; err != nil || n <= 0 || n%datanode.ChunkBytes != 0 {
+		return 0, fmt.Errorf("setting %s is %q: want a multiple of %d, such as 128m", setting.BlockSize, text, datanode.ChunkBytes)
 	}
 	return n, nil
 }

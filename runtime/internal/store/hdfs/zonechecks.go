@@ -44,7 +44,7 @@ func (f *FileSystem) checkZoneKey(path string) store.Check {
 		if err != nil {
 			return "", err
 		}
-		name, status, err := nn.nearestExisting(ctx, name)
+		name, status, err := nn.nearest(ctx, name)
 		if err != nil || status.Flags&hdfsrpc.FlagEncrypted == 0 {
 			return "", err
 		}
@@ -65,15 +65,6 @@ func (f *FileSystem) checkZoneKey(path string) store.Check {
 		}
 		return fmt.Sprintf("%s has the key %q, which you may use", zone.Value.Path, zone.Value.KeyName), err
 	}}
-}
-
-// nearestExisting describes name or, if that is missing, the folder in which it would be made.
-func (nn *namenode) nearestExisting(ctx context.Context, name string) (string, hdfsrpc.Status, error) {
-	for ; ; name = pathpkg.Dir(name) {
-		if status, err := nn.status(ctx, name); !errors.Is(err, fs.ErrNotExist) || name == "/" {
-			return name, status, err
-		}
-	}
 }
 
 // anyEncryption returns that of a file in dir. If it sees none, it makes one and removes it again.
