@@ -70,9 +70,6 @@ func (f *FileSystem) head(ctx context.Context, path string) (object minio.Object
 	return object, err
 }
 
-// errEmptied is for a folder whose last object is gone. Some stores keep it for a while, and show it in its parent.
-var errEmptied = fmt.Errorf("%w", fs.ErrNotExist)
-
 // Stat asks at once in all three ways in which a path can exist. An empty object counts as a folder
 // if there are keys below it.
 func (f *FileSystem) Stat(ctx context.Context, path string) (formats.FileInfo, error) {
@@ -96,6 +93,7 @@ func (f *FileSystem) Stat(ctx context.Context, path string) (formats.FileInfo, e
 	})
 	asking.Wait()
 	root, _ := store.SplitRoot(path)
+	// Some stores answer for the folders that they keep, even for one that has been emptied.
 	isFile := headErr == nil && !(object.Size == 0 && strings.Contains(object.ContentType, "directory"))
 	switch {
 	case isFile && (object.Size > 0 || !hasKeys):
@@ -104,9 +102,7 @@ func (f *FileSystem) Stat(ctx context.Context, path string) (formats.FileInfo, e
 		return formats.FileInfo{Path: path, IsDir: true}, nil
 	case listErr != nil: // Its reply has a body, and so says more.
 		return formats.FileInfo{}, failure("stat", path, listErr)
-	case headErr == nil:
-		return formats.FileInfo{}, failure("stat", path, errEmptied)
-	case errors.Is(headErr, fs.ErrNotExist):
+	case headErr == nil || errors.Is(headErr, fs.ErrNotExist):
 		return formats.FileInfo{}, failure("stat", path, fs.ErrNotExist)
 	}
 	return formats.FileInfo{}, headErr
@@ -138,8 +134,11 @@ func (f *FileSystem) List(ctx context.Context, dir string) (children []formats.F
 		return nil, failure("list", dir, fmt.Errorf("no path can name the keys that start with %q: rename them", prefix+"/"))
 	case !hasKeys:
 		info, err := f.Stat(ctx, dir)
-		if errors.Is(err, errEmptied) {
-			err = nil
+		if errors.Is(err, fs.ErrNotExist) {
+			// SeaweedFS keeps an emptied folder for some seconds, and shows it in its parent.
+			if _, keptErr := f.head(ctx, dir+"/"); keptErr == nil {
+				err = nil
+			}
 		} else if err == nil && !info.IsDir {
 			err = failure("list", dir, syscall.ENOTDIR)
 		}

@@ -91,10 +91,9 @@ func TestAFolderThatWasJustEmptiedFailsNoWalk(t *testing.T) {
 	folder.Put("in/d=2/b", "b")
 	must(0, files.Delete(t.Context(), folder.URL+"/in/d=2/b"))
 	isKept := func(r *http.Request) bool {
-		return r.Method == http.MethodHead && strings.HasSuffix(r.URL.Path, "/d=2")
+		return r.Method == http.MethodHead && strings.HasSuffix(r.URL.Path, "/d=2/")
 	}
 	folder.Inject(s3test.When(isKept, func(w http.ResponseWriter, _ *http.Request, _ http.Handler) { // As SeaweedFS answers.
-		w.Header().Set("Content-Type", "application/x-directory")
 		w.Header().Set("Content-Length", "0")
 		w.Header().Set("Last-Modified", "Sat, 03 Feb 2001 00:00:00 GMT")
 	}))
