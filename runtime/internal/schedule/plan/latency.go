@@ -2,20 +2,17 @@ package plan
 
 import (
 	"context"
-	"fmt"
-	"slices"
 	"sync"
 
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
-	"github.com/howdah/howdah/runtime/internal/store/s3"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 )
 
 // What follows spares a short job on S3 some of its waits, each of which is tens of milliseconds.
 
-// checkWhileClaiming does both for a new output in a bucket. Its claim is hidden, so the only input
-// that it could change is the output itself.
+// checkWhileClaiming does both for a new output in a bucket. Its claim is hidden, so all that it
+// could do to an input is make it exist: see checkInputsExist.
 func (p *Plan) checkWhileClaiming(ctx context.Context) error {
 	var claiming sync.WaitGroup
 	var claimErr error
@@ -24,18 +21,8 @@ func (p *Plan) checkWhileClaiming(ctx context.Context) error {
 	err := p.check(ctx)
 	if claiming.Wait(); err != nil {
 		return err
-	} else if claimErr != nil {
-		return claimErr
 	}
-	isOutput := func(path string) bool { return s3.Canonical(path) == s3.Canonical(p.Output) }
-	for _, s := range p.steps {
-		for _, input := range s.Inputs {
-			if patterns, _ := p.Qualify(p.Paths(input.Name)...); input.Step == 0 && slices.ContainsFunc(patterns, isOutput) { // They have been checked.
-				return fmt.Errorf("input path %s does not exist", p.Output)
-			}
-		}
-	}
-	return nil
+	return claimErr
 }
 
 // joinSplits makes one of a map's neighbouring splits of an object, so that reading ahead does not

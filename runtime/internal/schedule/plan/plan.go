@@ -84,7 +84,7 @@ func (p *Plan) Prepare(ctx context.Context) (graph eval.Graph, err error) {
 	} else if p.Mode == commit.Create {
 		slices.Reverse(order)
 	}
-	for _, do := range append(order, p.openEarlier) {
+	for _, do := range append(order, p.checkInputsExist, p.openEarlier) {
 		if err := do(ctx); err != nil {
 			return graph, err
 		}
