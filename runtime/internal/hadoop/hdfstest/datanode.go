@@ -305,7 +305,7 @@ func (s *session) setUp(request hdfsrpc.WriteOp) (pipeline []*DataNode, _ error)
 	for i, node := range pipeline {
 		old := node.replicas[request.Block.ID]
 		switch place := node.place(); {
-		case i >= min(len(types), len(ids)) || types[i] != place.StorageType || ids[i] != place.StorageID:
+		case !s.cluster.IgnoresStorage && (i >= min(len(types), len(ids)) || types[i] != place.StorageType || ids[i] != place.StorageID):
 			return nil, fmt.Errorf("the token is not valid for the storage %v %q", types, ids)
 		case request.Stage == hdfsrpc.StageCreate && old == nil:
 			old = new(replica)

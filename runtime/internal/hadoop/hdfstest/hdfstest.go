@@ -17,6 +17,9 @@ import (
 
 // A Cluster is a file system in memory. It keeps permissions but does not enforce them.
 type Cluster struct {
+	// IgnoresStorage lets a write name any storage, as HDFS does without block tokens. Set it before the first.
+	IgnoresStorage bool
+
 	// URL is that of the root, without a slash.
 	URL       string
 	NameNode  *ipctest.Service

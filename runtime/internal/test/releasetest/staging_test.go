@@ -17,6 +17,7 @@ func testStaging(t *testing.T, old, today string) {
 	}
 	t.Setenv("HADOOP_USER_NAME", "ann")
 	hdfs, yarn, dir := hdfstest.Start(t, 1), yarntest.Start(t), t.TempDir()
+	hdfs.IgnoresStorage = true // Release 1 names none.
 	howdah := func(bin string, args ...string) string {
 		args = append(args, "-D", "fs.defaultFS="+hdfs.URL)
 		for key, value := range yarn.Settings() {
