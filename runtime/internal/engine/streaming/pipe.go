@@ -19,6 +19,8 @@ const (
 	pause      = time.Millisecond
 	// lateLimit is how much may still come out of a pipe after its program has exited.
 	lateLimit = 64 << 20
+	// lateSpells is how many times its patience an outlet waits for children that write now and then.
+	lateSpells = 5
 )
 
 // A pipe is our end of one, which serves one goroutine.
@@ -69,15 +71,18 @@ func (p *pipe) write(data []byte, moved func()) error {
 var errLateFlood = errors.New("the program exited, and left a process that goes on writing; make it wait for its children")
 
 // An outlet reads a program's standard output or error. Its children may hold the pipe open, so
-// once it has exited the outlet waits only so long in all, and then takes what is there.
+// once it has exited the outlet ends when they have been idle and silent for its patience.
 type outlet struct {
 	pipe
 	// patience is nil until the program has exited.
 	patience atomic.Pointer[time.Duration]
+	// childrenWork, if set, reports whether they are busy, as sort is long before it writes.
+	childrenWork func() bool
 
 	wasSmall bool
-	waited   time.Duration
-	late     int
+	// idle is how long the children have not worked, in all, and silent is the part since they last wrote.
+	idle, silent time.Duration
+	late         int
 	// abandoned says that the pipe was still open when Read gave io.EOF.
 	abandoned bool
 }
@@ -105,18 +110,22 @@ func (o *outlet) Read(buffer []byte) (n int, err error) {
 		case err != nil:
 			return 0, err
 		case n > 0:
-			o.late += n
+			o.late, o.silent = o.late+n, 0
 			return n, nil
 		case failure == nil:
 			return 0, io.EOF
 		case !errors.Is(failure, syscall.EAGAIN) && !errors.Is(failure, syscall.EINTR):
 			return 0, failure
-		case o.waited >= *o.patience.Load():
+		case o.silent >= *o.patience.Load():
 			o.abandoned = true
 			return 0, io.EOF
+		case o.idle >= lateSpells**o.patience.Load():
+			return 0, errLateFlood
+		}
+		if o.childrenWork == nil || !o.childrenWork() {
+			o.idle, o.silent = o.idle+10*pause, o.silent+10*pause
 		}
 		time.Sleep(10 * pause)
-		o.waited += 10 * pause
 	}
 	return 0, errLateFlood
 }

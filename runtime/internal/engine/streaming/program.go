@@ -20,7 +20,7 @@ import (
 const (
 	// blockSize is how much is written to a program, or read from it, at a time.
 	blockSize = 256 << 10
-	// childPatience is how long the output of a program that has exited is kept open for its children.
+	// childPatience is how long the output of a program that has exited is kept open for idle children.
 	childPatience = 2 * time.Second
 )
 
@@ -97,6 +97,7 @@ func (p *program) kill() { _ = syscall.Kill(-p.process.Process.Pid, syscall.SIGK
 func (p *program) supervise(forget func()) {
 	defer close(p.done)
 	defer p.closePipes()
+	p.stdout.childrenWork = func() bool { return p.task.ctx.Err() == nil && groupWorks(p.process.Process.Pid) }
 	outputRead, messagesRead := make(chan error), make(chan struct{})
 	go func() {
 		err := readBlocks(&p.stdout, blockSize, p.task.maxRecord, p.takeLines, func(line []byte) error { return p.task.refuseSize(len(line)) })
@@ -137,7 +138,7 @@ func (p *program) supervise(forget func()) {
 	default:
 		p.task.awaited.Store(p.caller)
 		if p.stdout.abandoned {
-			p.warn("exited, and left a process that held its output open; that was killed")
+			p.warn("exited, and left a process that held its output open; that was idle, and was killed")
 		}
 	}
 }

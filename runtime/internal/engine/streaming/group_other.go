@@ -1,0 +1,5 @@
+//go:build !linux
+
+package streaming
+
+func groupWorks(int) bool { return false }
