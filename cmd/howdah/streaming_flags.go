@@ -84,6 +84,7 @@ func parseStreamingFlags(args []string) (streamingArgs, error) {
 		args = slices.Concat(joined, args[1:])
 		count := 0
 		for count < len(args) && flag.value != "" && (count == 0 || flag.takesSeveral()) && (count < len(joined) || !strings.HasPrefix(args[count], "-")) {
+			args[count] = withoutQuotes(args[count])
 			count++
 		}
 		switch {
@@ -95,6 +96,14 @@ func parseStreamingFlags(args []string) (streamingArgs, error) {
 		given[flag.name], args = append(given[flag.name], args[:count]...), args[count:]
 	}
 	return given, nil
+}
+
+// withoutQuotes drops double quotes that enclose a value and are its only ones, as Hadoop's parser does.
+func withoutQuotes(value string) string {
+	if strings.Count(value, `"`) == 2 && value[0] == '"' && value[len(value)-1] == '"' {
+		return value[1 : len(value)-1]
+	}
+	return value
 }
 
 func (f streamingFlag) takesSeveral() bool {

@@ -48,7 +48,7 @@ func makeInputs(t *testing.T) string {
 	must(t, errors.Join(err, zipper.Close(), packer.AddFS(os.DirFS("testdata/scripts")), packer.Close()))
 	for name, content := range map[string]string{
 		"words/a.txt": lines(900, words), "words/b.txt": lines(300, words), "words/c.txt.gz": zipped.String(), "words/empty.txt": "",
-		"many.txt": lines(60_000, words), "few.txt": "one\ntwo 2\nthree\tIII\nfour\nfive", "one.txt": "only\n",
+		"many.txt": lines(60_000, words), "few.txt": "one\ntwo 2\nthree\tIII\nfour\nfive", "one.txt": "only\n", "even.txt": "aa\nbb\ncc\ndd\n",
 		"tabs.txt": lines(400, fields("\t")), "dots.txt": lines(400, fields(".")), "colons.txt": lines(400, fields("::")),
 		"odd.txt": "\xef\xbb\xbfmark\n\n\tno key\nno value\t\nk1\tv\tw\ncr\rcrlf\r\n\xff\xfe\tbad\xc3\nnul\x00\t\x00\n" +
 			strings.Repeat("k", 126) + "\tv\n" + strings.Repeat("k", 127) + "\t" + strings.Repeat("v", 127) + "\nlong\t" + strings.Repeat("x", 700_000) + "\nlast",

@@ -62,6 +62,7 @@ var jobs = []job{
 	newJob("lazy", "-input one.txt -lazyOutput -numReduceTasks 3"+copyTwice),
 	newJob("gzip", "-D mapred.output.compress=true -D mapred.output.compression.codec=org.apache.hadoop.io.compress.GzipCodec -input few.txt"+copyTwice),
 	newJob("words-of-a-command", "-files scripts/bare.sh -input one.txt -reducer NONE -mapper", `bare.sh  a"b c"d '' 'e "f' $HOME * g\ h | i	j "k`),
+	newJob("quoted-values", "-D", `"my.key=a b"`, "-input", "one.txt", "-reducer", "NONE", "-cmdenv", `"FIRST=1"`, "-mapper", `"sh -c 'cat; echo $my_key $FIRST'"`),
 	newJob("exit-ignored", "-D stream.non.zero.exit.is.failure=false -input few.txt -mapper", "sh -c 'cat; exit 3'", "-reducer", "head -n 2"),
 	newJob("environment", "-fs local -jt local -conf side/more.xml -D my.own-key=${from.file}! -Dmapred.job.name=named -files scripts/settings.sh -jobconf older=a=b "+
 		"-input few.txt -input one.txt -mapper settings.sh -reducer NONE -cmdenv FIRST=1 -cmdenv EMPTY= -cmdenv", "SECOND=2 THIRD=3 lost"),
@@ -97,6 +98,7 @@ var jobs = []job{
 	newJob("identity-reducer", "-input few.txt -mapper cat -reducer "+lib+"IdentityReducer"),
 	newJob("key-value", "-D key.value.separator.in.input.line=. -input dots.txt -inputformat KeyValueTextInputFormat -mapper cat -reducer NONE"),
 	newJob("n-lines", "-D mapreduce.input.lineinputformat.linespermap=2 -input few.txt -inputformat "+lib+"NLineInputFormat -reducer NONE -mapper", `awk '{ printf "%s;", $0 }'`),
+	newJob("n-lines-of-one-length", "-input even.txt -inputformat "+lib+"NLineInputFormat -reducer NONE -mapper cat"),
 	newJob("sequence-as-text", "-input sequencefile/{bytes,double,null-value,vlong,block-gzip}.seq -inputformat SequenceFileAsTextInputFormat -mapper cat -reducer NONE"),
 	newJob("sequence-raw", "-input sequencefile/{bytes,int}.seq -inputformat org.apache.hadoop.mapred.SequenceFileInputFormat -mapper cat -reducer NONE"),
 	newJob("sequence-output", "-input few.txt -outputformat org.apache.hadoop.mapred.SequenceFileOutputFormat"+copyTwice),

@@ -88,7 +88,8 @@ func cutByLines(ctx context.Context, file survey.File, lines int64) (splits []jo
 	ending := int64(max(1, len(setting.LineDelimiter.Exact(file.Surveyor.In.Settings))))
 	for number := int64(0); ; number++ {
 		if _, _, err := reader.NextKeyValue(); err == io.EOF { //nolint:errorlint // A wrapped io.EOF is a failure.
-			split.Length = file.Size - split.Start
+			// Hadoop's is a byte short of the end, and tasks are numbered by length.
+			split.Length = max(1, file.Size-split.Start-1)
 			return append(splits, split), nil
 		} else if err != nil {
 			return nil, err
