@@ -57,9 +57,10 @@ func TestStreamingOnYARN(t *testing.T) {
 	besideJar := []job{
 		newJob("settings", "-files scripts/settings.sh -D my.own-key=1 -D mapred.job.name=n -cmdenv FIRST=1 -input words/a.txt -mapper settings.sh -reducer NONE"),
 		jobs[slices.IndexFunc(jobs, func(j job) bool { return j.name == "sort-secondary" })],
+		jobs[slices.IndexFunc(jobs, func(j job) bool { return j.name == "side-files" })],
 	}
 	// And these by what it wrote in local mode.
-	recorded := slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !slices.Contains([]string{"combiner", "side-files", "cache"}, j.name) })
+	recorded := slices.DeleteFunc(slices.Clone(jobs), func(j job) bool { return !slices.Contains([]string{"combiner", "cache"}, j.name) })
 	t.Run("run", func(t *testing.T) {
 		t.Run("jar", func(t *testing.T) {
 			t.Parallel()
