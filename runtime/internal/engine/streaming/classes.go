@@ -56,6 +56,17 @@ func readClass(read *setting.Reader, s setting.Text, role string, known ...strin
 	return ""
 }
 
+// plugInKeys name classes that would change a job's result, and of which none has an equivalent.
+var plugInKeys = []string{"mapreduce.input.pathFilter.class", "mapred.input.pathFilter.class", "stream.io.identifier.resolver.class"}
+
+func refusePlugIns(read *setting.Reader) {
+	for _, key := range plugInKeys {
+		if class := read.Values[key]; class != "" {
+			read.Note(fmt.Errorf("%s is the Java class %s, and no task has a JVM", key, class))
+		}
+	}
+}
+
 func readInputClass(read *setting.Reader) string {
 	return readClass(read, setting.InputFormatClass.Or(textInput), "input format", classesOf(inputFormats)...)
 }

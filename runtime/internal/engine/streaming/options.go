@@ -100,6 +100,7 @@ func readOptions(settings formats.Settings) (*options, error) {
 		combineBytes:   int(setting.CombineMB.From(read)) << 20,
 	}
 	o.ignoreKey = setting.StreamIgnoreKey.Or(o.inputClass == textInput).From(read) && o.mapper.input.value
+	refusePlugIns(read)
 	// As in Hadoop, a command goes before a class that the site or -D names.
 	if o.mapper.command == "" {
 		readClass(read, setting.MapperClass, "mapper", identityMapper)
