@@ -22,9 +22,9 @@ func TestAGroupWorksOnlyWhileAMemberRuns(t *testing.T) {
 	defer func() { _ = syscall.Kill(-group, syscall.SIGKILL) }()
 	await := func(want bool) {
 		t.Helper()
-		for deadline := time.Now().Add(time.Minute); groupWorks(group) != want; time.Sleep(pause) {
+		for deadline := time.Now().Add(time.Minute); tendGroup(group) != want; time.Sleep(pause) {
 			if time.Now().After(deadline) {
-				t.Fatalf("groupWorks never gave %t", want)
+				t.Fatalf("tendGroup never gave %t", want)
 			}
 		}
 	}

@@ -2,4 +2,4 @@
 
 package streaming
 
-func groupWorks(int) bool { return false }
+func tendGroup(int) bool { return false }

@@ -19,8 +19,6 @@ const (
 	pause      = time.Millisecond
 	// lateLimit is how much may still come out of a pipe after its program has exited.
 	lateLimit = 64 << 20
-	// lateSpells is how many times its patience an outlet waits for children that write now and then.
-	lateSpells = 5
 )
 
 // A pipe is our end of one, which serves one goroutine.
@@ -71,7 +69,7 @@ func (p *pipe) write(data []byte, moved func()) error {
 var errLateFlood = errors.New("the program exited, and left a process that goes on writing; make it wait for its children")
 
 // An outlet reads a program's standard output or error. Its children may hold the pipe open, so
-// once it has exited the outlet ends when they have been idle and silent for its patience.
+// once it has exited the outlet ends when they have been idle for its patience, in all.
 type outlet struct {
 	pipe
 	// patience is nil until the program has exited.
@@ -80,9 +78,8 @@ type outlet struct {
 	childrenWork func() bool
 
 	wasSmall bool
-	// idle is how long the children have not worked, in all, and silent is the part since they last wrote.
-	idle, silent time.Duration
-	late         int
+	idle     time.Duration
+	late     int
 	// abandoned says that the pipe was still open when Read gave io.EOF.
 	abandoned bool
 }
@@ -110,20 +107,18 @@ func (o *outlet) Read(buffer []byte) (n int, err error) {
 		case err != nil:
 			return 0, err
 		case n > 0:
-			o.late, o.silent = o.late+n, 0
+			o.late += n
 			return n, nil
 		case failure == nil:
 			return 0, io.EOF
 		case !errors.Is(failure, syscall.EAGAIN) && !errors.Is(failure, syscall.EINTR):
 			return 0, failure
-		case o.silent >= *o.patience.Load():
+		case o.idle >= *o.patience.Load():
 			o.abandoned = true
 			return 0, io.EOF
-		case o.idle >= lateSpells**o.patience.Load():
-			return 0, errLateFlood
 		}
 		if o.childrenWork == nil || !o.childrenWork() {
-			o.idle, o.silent = o.idle+10*pause, o.silent+10*pause
+			o.idle += 10 * pause
 		}
 		time.Sleep(10 * pause)
 	}

@@ -1,7 +1,6 @@
 package streaming
 
 import (
-	"errors"
 	"io"
 	"os"
 	"testing"
@@ -9,17 +8,16 @@ import (
 	"github.com/howdah/howdah/internal/wire/channel"
 )
 
-func TestOutputAfterTheExitIsKeptOrElseAnError(t *testing.T) {
+func TestOutputAfterTheExitIsAwaitedUntilChildrenAreIdleTooLong(t *testing.T) {
 	const patience = 3 // In polls.
 	for name, c := range map[string]struct {
-		// child has a letter for each poll: it works, is idle, or is idle and prints.
+		// child has a letter for each poll: it works, is idle, is idle and prints, or ends.
 		child, want string
-		err         error
+		abandoned   bool
 	}{
-		"works for long":       {child: "wwwwwwwwwwwwwwwwwwwwp", want: "p"},
-		"pauses":               {child: "iipiipiip", want: "ppp"},
-		"idle for too long":    {child: "piiip", want: "p"},
-		"never stops printing": {child: "ipipipipipipipipip", want: "ppppppp", err: errLateFlood},
+		"works for long":    {child: "wwwwwwwwwwwwwwwwwwwwpe", want: "p"},
+		"pauses":            {child: "ipe", want: "p"},
+		"idle for too long": {child: "piipe", want: "p", abandoned: true},
 	} {
 		t.Run(name, func(t *testing.T) {
 			ours, theirs, err := newPipe(errorPipeSize, false)
@@ -35,12 +33,14 @@ func TestOutputAfterTheExitIsKeptOrElseAnError(t *testing.T) {
 				step := steps[:1]
 				if steps = steps[1:]; step == "p" {
 					_, _ = theirs.WriteString(step)
+				} else if step == "e" {
+					_ = theirs.Close()
 				}
 				return step == "w"
 			}}
 			o.noteExit(patience * 10 * pause)
-			if got, err := io.ReadAll(&o); string(got) != c.want || !errors.Is(err, c.err) {
-				t.Errorf("got %q, %v; want %q, %v", got, err, c.want, c.err)
+			if got, err := io.ReadAll(&o); string(got) != c.want || err != nil || o.abandoned != c.abandoned {
+				t.Errorf("got %q, %v, abandoned %t", got, err, o.abandoned)
 			}
 		})
 	}

@@ -21,7 +21,7 @@ const (
 	// blockSize is how much is written to a program, or read from it, at a time.
 	blockSize = 256 << 10
 	// childPatience is how long the output of a program that has exited is kept open for idle children.
-	childPatience = 2 * time.Second
+	childPatience = 10 * time.Second
 )
 
 // A program is a [stage] that runs a command.
@@ -97,7 +97,7 @@ func (p *program) kill() { _ = syscall.Kill(-p.process.Process.Pid, syscall.SIGK
 func (p *program) supervise(forget func()) {
 	defer close(p.done)
 	defer p.closePipes()
-	p.stdout.childrenWork = func() bool { return p.task.ctx.Err() == nil && groupWorks(p.process.Process.Pid) }
+	p.stdout.childrenWork = func() bool { return p.task.ctx.Err() == nil && tendGroup(p.process.Process.Pid) }
 	outputRead, messagesRead := make(chan error), make(chan struct{})
 	go func() {
 		err := readBlocks(&p.stdout, blockSize, p.task.maxRecord, p.takeLines, func(line []byte) error { return p.task.refuseSize(len(line)) })
@@ -135,11 +135,12 @@ func (p *program) supervise(forget func()) {
 		p.err = p.failure(err.Error())
 	case failed:
 		p.err = p.failure(describeExit(p.process.ProcessState))
+	case p.stdout.abandoned:
+		// It might yet have written records, which Hadoop would have waited for.
+		p.err = p.failure("the program exited, and left an idle process that holds its output open; " +
+			"make it wait for its children, or send their output to /dev/null")
 	default:
 		p.task.awaited.Store(p.caller)
-		if p.stdout.abandoned {
-			p.warn("exited, and left a process that held its output open; that was idle, and was killed")
-		}
 	}
 }
 
