@@ -114,7 +114,7 @@ func (a streamingArgs) setOptions(settings map[string]string) {
 }
 
 // javaClass also matches a program such as count.Rscript, which is told apart by being shipped.
-var javaClass = regexp.MustCompile(`^(?:(?:[A-Za-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*|Identity(?:Mapper|Reducer))$`)
+var javaClass = regexp.MustCompile(`^(?:(?:[A-Za-z_]\w*\.)+[A-Z][\w$]*[a-z][\w$]*|(?:[a-z]\w*\.){2,}[A-Z][A-Z\d]+|Identity(?:Mapper|Reducer))$`)
 
 func (a streamingArgs) setCommands(spec *job.Spec) {
 	shipped := slices.Concat(spec.Files, a["cacheFile"])

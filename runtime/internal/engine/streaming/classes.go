@@ -57,11 +57,17 @@ func readClass(read *setting.Reader, s setting.Text, role string, known ...strin
 }
 
 // plugInKeys name classes that would change a job's result, and of which none has an equivalent.
-var plugInKeys = []string{"mapreduce.input.pathFilter.class", "mapred.input.pathFilter.class", "stream.io.identifier.resolver.class"}
+var plugInKeys = []string{
+	"mapreduce.input.pathFilter.class", "mapred.input.pathFilter.class", "stream.io.identifier.resolver.class",
+	"mapreduce.job.combiner.group.comparator.class", committerKey,
+}
+
+// Sites name one of Hadoop's own committers here, whose work Howdah's commit does.
+const committerKey = "mapred.output.committer.class"
 
 func refusePlugIns(read *setting.Reader) {
 	for _, key := range plugInKeys {
-		if class := read.Values[key]; class != "" {
+		if class := read.Values[key]; class != "" && (key != committerKey || !strings.HasPrefix(class, "org.apache.hadoop.")) {
 			read.Note(fmt.Errorf("%s is the Java class %s, and no task has a JVM", key, class))
 		}
 	}
