@@ -78,7 +78,7 @@ func (c *Cluster) describe(ctx context.Context, id ids.Job, status Status) (Stat
 
 // describeAll corrects statuses in place. It looks only into jobs that have notes.
 func (c *Cluster) describeAll(ctx context.Context, statuses []Status) error {
-	area := c.areaOf(ctx, c.user.ShortName())
+	area := c.areaOf(c.user.ShortName())
 	if area == "" {
 		return nil
 	}

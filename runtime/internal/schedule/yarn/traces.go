@@ -55,7 +55,7 @@ func (c *Cluster) newTraces(area string, id ids.Job, r record) *traces {
 }
 
 // areaOf returns "" unless the user is this one, and can stage jobs.
-func (c *Cluster) areaOf(ctx context.Context, user string) string {
+func (c *Cluster) areaOf(user string) string {
 	if user != c.user.ShortName() {
 		return ""
 	}
@@ -65,7 +65,7 @@ func (c *Cluster) areaOf(ctx context.Context, user string) string {
 
 // findTraces returns nil for a job that has left none, is not Howdah's, or is another user's.
 func (c *Cluster) findTraces(ctx context.Context, id ids.Job, user string) (*traces, error) {
-	area := c.areaOf(ctx, user)
+	area := c.areaOf(user)
 	if area == "" {
 		return nil, nil
 	}
@@ -206,7 +206,7 @@ func (e Executor) Reclaim(ctx context.Context, settings formats.Settings, output
 	if err != nil {
 		return err
 	}
-	area := c.areaOf(ctx, c.user.ShortName())
+	area := c.areaOf(c.user.ShortName())
 	if area == "" {
 		return nil
 	}

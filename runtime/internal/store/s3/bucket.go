@@ -146,7 +146,7 @@ func mayPass(err error) bool {
 	_, isFinal := errors.AsType[final](err)
 	_, isUntrusted := errors.AsType[*tls.CertificateVerificationError](err)
 	lookup, isLookup := errors.AsType[*net.DNSError](err)
-	return !isFinal && !isUntrusted && !(isLookup && lookup.IsNotFound) && !errors.Is(err, http.ErrSchemeMismatch)
+	return !isFinal && !isUntrusted && (!isLookup || !lookup.IsNotFound) && !errors.Is(err, http.ErrSchemeMismatch)
 }
 
 // A refusal is the server's answer, with what to do about it.

@@ -94,7 +94,7 @@ func (f *FileSystem) Stat(ctx context.Context, path string) (formats.FileInfo, e
 	asking.Wait()
 	root, _ := store.SplitRoot(path)
 	// Some stores answer for the folders that they keep, even for one that has been emptied.
-	isFile := headErr == nil && !(object.Size == 0 && strings.Contains(object.ContentType, "directory"))
+	isFile := headErr == nil && (object.Size > 0 || !strings.Contains(object.ContentType, "directory"))
 	switch {
 	case isFile && (object.Size > 0 || !hasKeys):
 		return b.describe(root, object), nil

@@ -90,7 +90,7 @@ func (r round) prepare(t *testing.T) (job *wordCount, settings []string) {
 	if r.overwrites {
 		job.flags = []string{"--overwrite"}
 		files := hdfs.New(Hadoop.Settings())
-		defer files.Close()
+		defer func() { _ = files.Close() }()
 		for name, content := range oldOutput {
 			Put(t, job.output+"/"+name, content)
 		}
