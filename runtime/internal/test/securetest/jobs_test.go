@@ -176,6 +176,7 @@ func plantBinary(t *testing.T, user string) {
 	binary := Read(t, Binary("paced"))
 	entry := fmt.Sprintf("%s/howdah-cache/%x", stagingOf(user), sha256.Sum256([]byte(binary)))
 	owner := hdfsAs(t, user)
+	Must(t, owner.MkdirAllPerm(t.Context(), storage.Dir(entry), 0o700))
 	Must(t, errors.Join(owner.RemoveAll(t.Context(), entry), owner.MkdirAllPerm(t.Context(), entry, 0o700)))
 	junk, err := hdfsAs(t, "hdfs").CreateWith(t.Context(), entry+"/job", hdfs.CreateOptions{Perm: 0o644})
 	Must(t, err)

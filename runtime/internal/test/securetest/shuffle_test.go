@@ -3,6 +3,8 @@
 package securetest
 
 import (
+	"crypto/tls"
+	"crypto/x509"
 	"net"
 	"path/filepath"
 	"regexp"
@@ -27,10 +29,12 @@ func TestClusterBusyShuffleCostsNoMap(t *testing.T) {
 	if !ok {
 		t.Fatalf("no map ran: %v", run.Finish(t, 1))
 	}
-	var idle []net.Conn
+	roots := x509.NewCertPool()
+	roots.AppendCertsFromPEM([]byte(Read(t, Hadoop.ConfDir()+"/shuffle.pem")))
+	var idle []net.Conn // A node drops one that has not shaken hands within ten seconds.
 	for _, log := range logs {
 		for range shuffleConnections {
-			conn, err := net.Dial("tcp", "localhost:"+shufflePortPattern.FindStringSubmatch(Read(t, log))[1])
+			conn, err := tls.Dial("tcp", "localhost:"+shufflePortPattern.FindStringSubmatch(Read(t, log))[1], &tls.Config{RootCAs: roots})
 			Must(t, err)
 			defer conn.Close()
 			idle = append(idle, conn)
