@@ -10,6 +10,7 @@ import (
 	"github.com/howdah/howdah/runtime/internal/hadoop/counters"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ids"
 	"github.com/howdah/howdah/runtime/internal/hadoop/ipc/ipctest"
+	"github.com/howdah/howdah/runtime/internal/hadoop/pb"
 	"github.com/howdah/howdah/runtime/internal/hadoop/yarnrpc"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 	"github.com/howdah/howdah/runtime/internal/schedule/yarn"
@@ -53,6 +54,25 @@ func TestWaitOutlivesTheResourceManagersSilence(t *testing.T) {
 		app.Finish(yarnrpc.JobSucceeded, "")
 	})
 	if last.State != eval.Succeeded {
+		t.Errorf("ended with %+v", last)
+	}
+}
+
+// A master calls its job running until it has heard that the ResourceManager knows of the end.
+func TestAFailedJobKeepsItsCountersIfHistoryTellsOfItFirst(t *testing.T) {
+	s := newSite(t)
+	job, app := s.submit()
+	ipctest.Handle(app.Launch(""), yarnrpc.GetJobReport, func(ipctest.Call, pb.Only[yarnrpc.JobID]) (pb.Only[yarnrpc.JobReport], error) {
+		return pb.Wrap(yarnrpc.JobReport{State: yarnrpc.JobRunning}), nil
+	})
+	ipctest.Handle(s.History, yarnrpc.GetCounters, func(ipctest.Call, pb.Only[yarnrpc.JobID]) (none pb.Only[yarnrpc.Counters], _ error) {
+		return none, nil
+	})
+	last, _ := s.follow(job, func() {
+		app.EndAttempt(app.StartAttempt(false, 0, 0, ""), records(3), "")
+		app.Finish(yarnrpc.JobFailed, "")
+	})
+	if last.State != eval.Failed || last.Counters[counters.TaskGroup]["REDUCE_INPUT_RECORDS"] != 3 {
 		t.Errorf("ended with %+v", last)
 	}
 }

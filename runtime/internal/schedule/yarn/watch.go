@@ -224,6 +224,10 @@ func (w *watcher) readDetails(ctx context.Context, status *Status) (err error) {
 		status.Failure = cmp.Or(failure, status.Failure)
 	}
 	status.Counters, err = w.source.Counters(ctx)
+	if err == nil && len(status.Counters) == 0 && w.master != nil {
+		// History keeps no counters of a job that did not succeed, and can be first to know of its end.
+		status.Counters, _ = yarnrpc.Job{Caller: w.master, ID: w.id}.Counters(ctx)
+	}
 	if err != nil || status.State != eval.Succeeded {
 		return err
 	}

@@ -36,7 +36,7 @@ func TestClusterBusyShuffleCostsNoMap(t *testing.T) {
 		for range shuffleConnections {
 			conn, err := tls.Dial("tcp", "localhost:"+shufflePortPattern.FindStringSubmatch(Read(t, log))[1], &tls.Config{RootCAs: roots})
 			Must(t, err)
-			defer conn.Close()
+			defer func() { _ = conn.Close() }()
 			idle = append(idle, conn)
 		}
 	}
