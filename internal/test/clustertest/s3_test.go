@@ -142,6 +142,8 @@ func TestClusterS3IsReadByHadoopAWS(t *testing.T) {
 	must(t, os.Mkdir(dir+"/in/marker", 0o700))
 	hadoop("-put", dir+"/in", folder.URL+"/java")
 	howdah(t, 0, "run", "identity", "--local", "--recursive", "-i", folder.URL+"/java", "-o", folder.URL+"/out/a b+%é", "-r", "0")
-	hadoop("-get", folder.URL+"/out", dir+"/back")
-	wantOutput(t, dir+"/back/a b+%é", map[string]string{"_SUCCESS": "", "part-m-00000": text, "part-m-00001": ""})
+	// SeaweedFS shows the emptied _temporary for some seconds, and a copy of the whole folder would stumble as it goes.
+	must(t, os.Mkdir(dir+"/back", 0o700))
+	hadoop("-get", folder.URL+"/out/a b+%é/{part-*,_SUCCESS}", dir+"/back")
+	wantOutput(t, dir+"/back", map[string]string{"_SUCCESS": "", "part-m-00000": text, "part-m-00001": ""})
 }
