@@ -11,8 +11,9 @@ import (
 
 func TestLookupGivesEveryMapAllOfAnEarlierOutput(t *testing.T) {
 	counted := sdk.Collect(sdk.Map(tokenize).From("books").Merge(add)).Reducers(3)
-	frequency := func(task *sdk.Task[string, int64], counts map[string]int64, word string) error {
-		task.Emit(word, counts[word])
+	frequency := func(task *sdk.Task[string, int64], counts *sdk.Index[string, int64], word string) error {
+		count, _ := counts.Get(word)
+		task.Emit(word, count)
 		return nil
 	}
 	books, asked := jobtest.Lines("a b a", "c a").Named("books"), jobtest.Lines("c", "x", "a")
@@ -35,8 +36,12 @@ func lookupOf[V any](value V) *sdk.Mapped[string, int64] {
 		}
 		return err
 	}))
-	return sdk.Lookup(table, func(task *sdk.Task[string, int64], found map[int64]V, _ string) error {
-		task.Emit("keys", int64(len(found)))
+	return sdk.Lookup(table, func(task *sdk.Task[string, int64], found *sdk.Index[int64, V], _ string) error {
+		var keys int64
+		for range found.All() {
+			keys++
+		}
+		task.Emit("keys", keys)
 		return nil
 	})
 }
@@ -52,7 +57,7 @@ func TestLookupRefusesWhatDoesNotFit(t *testing.T) {
 		lookup  *sdk.Mapped[string, int64]
 		fitting int
 	}{
-		"numbers":          {lookupOf(int64(1)), 1 << 20 / 34},
+		"numbers":          {lookupOf(int64(1)), 1 << 20 / 30},
 		"strings":          {lookupOf(text), 104},
 		"what is nested":   {lookupOf(nested{&text, make([]int64, 1024), map[string]string{"a": text}}), 34},
 		"two in each task": {sdk.Union(lookupOf(text), lookupOf(text)), 52},

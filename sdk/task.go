@@ -45,7 +45,7 @@ type Context struct {
 	run *engine.Run
 	// attached holds the value of each declared Param and the sink of each declared Output.
 	attached map[Attachment]any
-	// lookups holds the map of each Lookup, by the index of the input that fills it.
+	// lookups holds the Index of each Lookup, by the number of the input that fills it.
 	lookups map[int]any
 	// lookupBytes is about how much memory they take together.
 	lookupBytes int64

@@ -47,15 +47,15 @@ func readCustomer(task *sdk.Task[int64, bool], _ sdk.Ignored, c customer) error 
 	return nil
 }
 
-func readOrder(task *sdk.Task[int64, order], customers map[int64]bool, o order) error {
-	if customers[o.Customer] {
+func readOrder(task *sdk.Task[int64, order], customers *sdk.Index[int64, bool], o order) error {
+	if _, found := customers.Get(o.Customer); found {
 		task.Emit(o.Key, o)
 	}
 	return nil
 }
 
-func readItem(task *sdk.Task[int64, unshipped], orders map[int64]order, item orderedItem) error {
-	if o, found := orders[item.Order]; found {
+func readItem(task *sdk.Task[int64, unshipped], orders *sdk.Index[int64, order], item orderedItem) error {
+	if o, found := orders.Get(item.Order); found {
 		task.Emit(o.Key, unshipped{o.Key, item.Price.Mul(one.Sub(item.Discount)), o.Date, o.Priority})
 	}
 	return nil

@@ -5,11 +5,14 @@ import (
 	"time"
 )
 
-// Weigher returns a function that estimates the memory of one entry of a map[K]V, with all that
-// it points to. Unlike the size of the heap, that is the same in every run.
+// Weigher returns a function that estimates the memory of a key and its value, with all that
+// they point to. Unlike the size of the heap, that is the same in every run.
 func Weigher[K, V any]() func(key K, value V) int {
 	keyType, valueType := reflect.TypeFor[K](), reflect.TypeFor[V]()
-	slot := 2 * int(keyType.Size()+valueType.Size()+1) // A map that has just grown is half empty.
+	slot := int(reflect.TypeFor[struct {
+		key   K
+		value V
+	}]().Size())
 	if ownsNothing(keyType) && ownsNothing(valueType) {
 		return func(K, V) int { return slot }
 	}
