@@ -19,9 +19,9 @@ import (
 // A gatherer commits a job on a cluster, where nothing in OUTPUT/_temporary is safe: from Hadoop 3.4
 // on, every application master deletes it as it exits. A file moves through these places:
 //
-//	OUTPUT/_temporary/APP_ATTEMPT/_temporary/ATTEMPT_ID/   while an attempt writes it
-//	OUTPUT/_JOB_ID/open/TASK_ID/                           once that attempt has committed
-//	OUTPUT/_JOB_ID/full/TASK_ID/                           once every task has
+//	OUTPUT/_temporary/APP_ATTEMPT/_temporary/ATTEMPT_ID/ATTEMPT_ID/   while an attempt writes it
+//	OUTPUT/_JOB_ID/open/TASK_ID/ATTEMPT_ID/                           once that attempt has committed
+//	OUTPUT/_JOB_ID/full/TASK_ID/ATTEMPT_ID/                           once every task has
 //	OUTPUT/
 //
 // The task that commits last moves the files, and only then says that it is done. If it dies, its
@@ -31,6 +31,8 @@ import (
 //
 // Only SetupJob makes open/, so a task notices if it is deleted. Any number of attempts may move
 // files at once, even ones that were given up for lost: they follow one [manifest], and delete no file.
+// On a local disk a rename into open/ can land after that has become full/. The inner folder keeps such
+// a latecomer's files from the paths that the manifest names.
 type gatherer Job
 
 // callsAtOnce hides the round trips to a NameNode.
@@ -67,7 +69,7 @@ type gatheredAttempt struct {
 }
 
 func (a *gatheredAttempt) Create(ctx context.Context, name string) (io.WriteCloser, error) {
-	return a.files.Create(ctx, name)
+	return a.files.Create(ctx, store.Join(a.files.id.String(), name))
 }
 
 func (a *gatheredAttempt) Abort(ctx context.Context) error { return a.files.Abort(ctx) }
@@ -85,7 +87,7 @@ func (a *gatheredAttempt) Commit(ctx context.Context, awaitTurn func(context.Con
 	}
 	var err error
 	if a.files.firstFile == "" {
-		err = g.FS.MkdirAll(ctx, renamer(g).attemptDir(id))
+		err = g.FS.MkdirAll(ctx, store.Join(renamer(g).attemptDir(id), id.String()))
 	} else { // If the attempt's folder was deleted meanwhile, a later file has made it again.
 		_, err = g.FS.Stat(ctx, a.files.firstFile)
 	}

@@ -210,3 +210,35 @@ func TestAJobsFolderIsAClaimThatNoMasterDeletes(t *testing.T) {
 		}
 	}
 }
+
+// lateLanding puts a second attempt in the place of the first just before that one's file is moved again.
+type lateLanding struct {
+	store.Local
+	land func()
+}
+
+func (l lateLanding) Rename(ctx context.Context, from, to string) error {
+	if store.Base(from) == "part-0" {
+		first := l.Local.Rename(ctx, from, to)
+		l.land()
+		return errors.Join(first, l.Local.Rename(ctx, from, to))
+	}
+	return l.Local.Rename(ctx, from, to)
+}
+
+func TestARenameThatLandsLateReplacesNoFile(t *testing.T) {
+	ctx, g := t.Context(), newGatherer(t, t.TempDir()+"/out", 1)
+	id := ids.Attempt{Task: ids.Task{Job: g.ID, IsMap: true}, Number: 1}
+	file, err := g.Attempt(id).Create(ctx, "part-0")
+	must(t, err)
+	must(t, file.Close())
+	disk := lateLanding{land: func() {
+		place := store.Join(g.full(), id.Task.String())
+		if err := errors.Join(os.RemoveAll(place), os.Rename(renamer(g).attemptDir(id), place)); err != nil {
+			t.Error(err)
+		}
+	}}
+	must(t, g.on(disk).runTask(ctx, true, 0, 0, tree{"part-0": "first"}))
+	g.masterExits(t)
+	wantTree(t, g.Output, tree{"part-0": "first"})
+}

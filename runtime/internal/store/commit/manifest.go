@@ -23,7 +23,7 @@ type manifest []committedFile
 
 // A committedFile keeps its size and time through renames. Gob stores it, as a name need not be UTF-8.
 type committedFile struct {
-	// Name is relative both to the task's folder and to the output.
+	// Task is TASK_ID/ATTEMPT_ID. Name is relative both to that folder and to the output.
 	Task, Name     string
 	Size, UnixNano int64
 }
@@ -131,6 +131,12 @@ func (g gatherer) listCommitted(ctx context.Context) (manifest, error) {
 		}
 		return err
 	}
-	err = inParallel(ctx, tasks, func(ctx context.Context, task formats.FileInfo) error { return walk(ctx, store.Base(task.Path), "") })
+	err = inParallel(ctx, tasks, func(ctx context.Context, task formats.FileInfo) error {
+		attempts, err := g.FS.List(ctx, task.Path)
+		for i := 0; i < len(attempts) && err == nil; i++ {
+			err = walk(ctx, path.Join(store.Base(task.Path), store.Base(attempts[i].Path)), "")
+		}
+		return err
+	})
 	return slices.SortedFunc(maps.Values(byName), func(a, b committedFile) int { return strings.Compare(a.Name, b.Name) }), err
 }
