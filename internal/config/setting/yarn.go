@@ -24,7 +24,7 @@ var (
 	ReduceEnv          = yarn.text("mapreduce.reduce.env", "", "A reduce's environment", was("mapred.reduce.child.env"), asInHadoop)
 	TaskEnv            = yarn.text("mapred.child.env", "", "The environment of tasks that have no other", asInHadoop)
 	TaskAdminEnv       = yarn.text("mapreduce.admin.user.env", "", "The site's part of a task's environment", asInHadoop)
-	SlowStart          = yarn.text("mapreduce.job.reduce.slowstart.completedmaps", "0.8", "The share of maps that end before reduces start. An early reduce only holds a map's place", was("mapred.reduce.slowstart.completed.maps"), dispensable)
+	SlowStart          = yarn.text("mapreduce.job.reduce.slowstart.completedmaps", "0.8", "The share of maps that end before reduces start. An early reduce only holds a map's place. Under ten maps, they start before the last two end", was("mapred.reduce.slowstart.completed.maps"), dispensable)
 	MaxSplitHosts      = yarn.count("mapreduce.job.max.split.locations", 15, "How many hosts a split names", asInHadoop)
 	StagingDir         = yarn.text("yarn.app.mapreduce.am.staging-dir", "/tmp/hadoop-yarn/staging", "Where jobs are staged", asInHadoop)
 	StagingReplication = yarn.count("mapreduce.client.submit.file.replication", 1, "Replicas of staged files. Raise it on a large cluster", byDefault("`dfs.replication`"), was("mapred.submit.replication"))

@@ -30,12 +30,15 @@ type Sizing struct {
 	Workers int
 	// CombinedBlocks is how many blocks a map with a combiner may read.
 	CombinedBlocks int64
+	// NearBlocks, if set, is how many it may read if they lie on one host, as far as that leaves work
+	// for all of [Capacity.Maps].
+	NearBlocks int64
 }
 
-// Capacity is what the choice of reducers, and of stages to run together, needs to know of an executor.
+// Capacity is what the choice of tasks, and of stages to run together, needs to know of an executor.
 type Capacity struct {
-	// Jobs and Reduces are how many of each can run at once, and at least 1.
-	Jobs, Reduces int
+	// Jobs, Maps and Reduces are how many of each can run at once, and at least 1.
+	Jobs, Maps, Reduces int
 	// ReduceBytes is how much input is worth the start of another reduce.
 	ReduceBytes int64
 }

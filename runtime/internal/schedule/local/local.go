@@ -60,7 +60,7 @@ func (*Executor) Sizing(settings formats.Settings) (eval.Sizing, error) {
 // Capacity implements [eval.Executor].
 func (*Executor) Capacity(_ context.Context, settings formats.Settings) (eval.Capacity, error) {
 	maps, reduces, err := workers(settings)
-	return eval.Capacity{Jobs: max(maps, reduces), Reduces: reduces, ReduceBytes: 16 << 20}, err
+	return eval.Capacity{Jobs: max(maps, reduces), Maps: maps, Reduces: reduces, ReduceBytes: 16 << 20}, err
 }
 
 // workers returns how many maps, and how many reduces, run at once.

@@ -23,7 +23,7 @@ func TestALargerLookupIsFilledByFewerMaps(t *testing.T) {
 		}
 		s := step{Step: protocol.Step{Inputs: []protocol.Input{{Preloaded: true}, {}}}, conf: conf.New(), reducers: 1, files: [][]survey.File{{small}, {large}}}
 		s.conf.Set(setting.LocalMaps.Key, "2")
-		if maps, err := s.planMaps(&local.Executor{}); err != nil || len(maps) != want {
+		if maps, err := s.planMaps(t.Context(), &local.Executor{}); err != nil || len(maps) != want {
 			t.Errorf("a lookup of %d bytes gives %d maps, %v; want %d", lookupBytes, len(maps), err, want)
 		}
 	}

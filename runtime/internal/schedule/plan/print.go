@@ -75,7 +75,7 @@ func (s *step) print(ctx context.Context, table io.Writer) error {
 		if err := s.chooseReducers(ctx); err != nil {
 			return err
 		}
-		planned, err := s.planMaps(s.plan.Executor)
+		planned, err := s.planMaps(ctx, s.plan.Executor)
 		if err != nil {
 			return err
 		}

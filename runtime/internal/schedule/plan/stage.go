@@ -2,14 +2,10 @@ package plan
 
 import (
 	"context"
-	"slices"
 	"strconv"
 
-	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
-	"github.com/howdah/howdah/internal/wire/protocol"
-	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/engine/task"
 	"github.com/howdah/howdah/runtime/internal/schedule/eval"
 )
@@ -47,7 +43,7 @@ func (s *step) Plan(ctx context.Context, executor eval.Executor) (eval.Submissio
 	if err != nil {
 		return eval.Submission{}, err
 	}
-	maps, err := s.planMaps(executor)
+	maps, err := s.planMaps(ctx, executor)
 	s.maps = len(maps)
 	s.conf.Set(setting.SkippedEarlier.Key, strconv.FormatInt(s.plan.skipped, 10))
 	s.conf.Set(setting.MapRanks.Key, task.FormatRanks(maps))
@@ -72,39 +68,4 @@ func (s *step) surveyEarlierSteps(ctx context.Context) error {
 		}
 		return err
 	})
-}
-
-// planMaps turns the step's splits into tasks. Without reducers each split has its own, since it
-// has its own part file.
-func (s *step) planMaps(executor eval.Executor) ([]jobsplit.Map, error) {
-	settings := s.conf.Settings()
-	sizing, err := executor.Sizing(settings)
-	if err != nil {
-		return nil, err
-	}
-	least, err := setting.MinMapTasks.Or(int64(sizing.Workers)).Get(settings)
-	if err != nil {
-		return nil, err
-	}
-	var splits []jobsplit.Split
-	var blockSize, packTo int64
-	for _, file := range s.sharedOut() {
-		splits, blockSize = append(splits, file.Splits...), max(blockSize, file.BlockSize)
-	}
-	if slices.ContainsFunc(s.Inputs, func(input protocol.Input) bool { return input.Combiner != "" }) {
-		blockSize *= sizing.CombinedBlocks
-	}
-	if share := s.preloadedBytes() * sharePerPreload * sizing.CombinedBlocks; blockSize > 0 {
-		blockSize = max(blockSize, share)
-	}
-	if s.reducers > 0 && len(splits) > 0 {
-		if packTo, err = formats.SplitSize(settings, blockSize); err != nil {
-			return nil, err
-		}
-	}
-	maps := jobsplit.Plan(splits, packTo, int(least))
-	for i := range maps {
-		maps[i].Splits = s.withPreloads(s.joinSplits(maps[i].Splits))
-	}
-	return maps, nil
 }

@@ -16,6 +16,7 @@ import (
 func (e Executor) Capacity(ctx context.Context, settings formats.Settings) (eval.Capacity, error) {
 	read := setting.NewReader(settings)
 	reduceMB, masterMB := setting.ReduceMB.Or(setting.ContainerMB).From(read), setting.MasterMB.Or(setting.ContainerMB).From(read)
+	mapMB := setting.MapMB.Or(setting.ContainerMB).From(read)
 	cluster, err := NewCluster(e.FS, settings)
 	if err := cmp.Or(read.Err(), err); err != nil {
 		return eval.Capacity{}, err
@@ -29,16 +30,17 @@ func (e Executor) Capacity(ctx context.Context, settings formats.Settings) (eval
 	if err != nil {
 		return eval.Capacity{}, fmt.Errorf("asking for the cluster's size: %w", err)
 	}
-	return capacityOf(nodes, reduceMB, masterMB), nil
+	return capacityOf(nodes, mapMB, reduceMB, masterMB), nil
 }
 
 // capacityOf counts memory alone, as YARN's schedulers do by default. It leaves one container to the
 // ApplicationMaster, and of several jobs leaves half to their tasks.
-func capacityOf(nodes []yarnrpc.Node, reduceMB, masterMB int64) eval.Capacity {
-	var reduces, containers int64
+func capacityOf(nodes []yarnrpc.Node, mapMB, reduceMB, masterMB int64) eval.Capacity {
+	var maps, reduces, containers int64
 	for _, node := range nodes {
+		maps += node.Capacity.MemoryMB / max(1, mapMB)
 		reduces += node.Capacity.MemoryMB / max(1, reduceMB)
 		containers += node.Capacity.MemoryMB / max(1, reduceMB, masterMB)
 	}
-	return eval.Capacity{Jobs: int(max(1, containers/2)), Reduces: int(max(1, reduces-1)), ReduceBytes: 128 << 20}
+	return eval.Capacity{Jobs: int(max(1, containers/2)), Maps: int(max(1, maps-1)), Reduces: int(max(1, reduces-1)), ReduceBytes: 128 << 20}
 }

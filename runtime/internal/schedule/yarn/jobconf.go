@@ -33,6 +33,14 @@ func checkSupported(settings formats.Settings) error {
 // quickDefaults stand where the site sets nothing. Hadoop's own suit tasks that take minutes.
 var quickDefaults = []setting.Text{setting.JobName, setting.MasterHeartbeat, setting.SlowStart, setting.MasterClosePause, setting.MasterCloseRetries}
 
+// startReducesInTime asks for a small job's reduces while its last two maps run. A node hands out
+// containers as one ends, and otherwise only once a second.
+func startReducesInTime(c *conf.Configuration, maps int) {
+	if 1 < maps && maps < 10 {
+		c.SetDefault(setting.SlowStart.Key, fmt.Sprintf("%.2f", (float64(max(1, maps-2))-0.5)/float64(maps)))
+	}
+}
+
 // requiredSettings make Hadoop's ApplicationMaster run and commit a Howdah job.
 var requiredSettings = map[string]string{
 	"mapreduce.job.ubertask.enable":                "false",

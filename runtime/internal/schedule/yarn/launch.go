@@ -117,11 +117,13 @@ func masterCommand(settings formats.Settings, memoryMB int64) string {
 	}, " "), "\n", " ")
 }
 
-// quickStartOptions suit a JVM that spends most of its time loading classes. They also keep its
-// address space within YARN's virtual-memory check.
+// quickStartOptions suit a JVM that spends most of its time loading classes. Those are all the
+// site's own Hadoop, so their bytecode is not verified. The options also keep the JVM's address space
+// within YARN's virtual-memory check.
 func quickStartOptions(memoryMB int64, adminOptions string) string {
 	heap := max(memoryMB/2, min(1024, memoryMB*3/4))
 	options := fmt.Sprintf("-Xmx%dm -Xms%dm -XX:TieredStopAtLevel=1 -XX:CompressedClassSpaceSize=128m", heap, min(heap, 256))
+	options += " -XX:MetaspaceSize=128m -XX:+UnlockDiagnosticVMOptions -XX:-BytecodeVerificationRemote"
 	if !strings.Contains(adminOptions, "GC") { // Java refuses to be given two collectors.
 		options += " -XX:+UseSerialGC"
 	}

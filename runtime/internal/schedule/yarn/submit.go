@@ -36,9 +36,9 @@ type Executor struct {
 	Binary func(ctx context.Context, platform gobuild.Platform) (string, error)
 }
 
-// Sizing implements [eval.Executor].
+// Sizing implements [eval.Executor]. A container takes as long to start as a map does to combine half a block.
 func (Executor) Sizing(formats.Settings) (eval.Sizing, error) {
-	return eval.Sizing{Workers: 8, CombinedBlocks: 1}, nil
+	return eval.Sizing{Workers: 8, CombinedBlocks: 1, NearBlocks: 8}, nil
 }
 
 // A submission is one job on its way to the cluster.
@@ -59,6 +59,7 @@ type folders struct{ staging, output string }
 // Submit stages a job and returns once YARN has accepted it. After an error nothing of it is left.
 func (e Executor) Submit(ctx context.Context, job eval.Submission) (eval.Execution, error) {
 	job.Conf = job.Conf.Clone()
+	startReducesInTime(job.Conf, len(job.Maps))
 	settings := job.Conf.Settings()
 	if err := cmp.Or(checkSupported(settings), adaptToMaster(job.Conf)); err != nil {
 		return nil, err
