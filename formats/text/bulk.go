@@ -86,7 +86,7 @@ func (w *lineWriter) WriteRecords(batch []byte, target byte) (rest []byte) {
 			break
 		}
 		// The separator takes the place of the value's length.
-		buf, batch = append(append(buf, texts[1:]...), '\n'), batch[frame.ShortPrefix+size:]
+		buf, batch = append(frame.AppendWhole(buf, texts[1:]), '\n'), batch[frame.ShortPrefix+size:]
 		buf[len(buf)-valueSize-1] = w.separator[0]
 	}
 	w.buf = buf

@@ -80,6 +80,7 @@ def ask_duckdb(query: str, form: str, paths: dict[str, str]) -> list[tuple[objec
     import duckdb
 
     tables = ", ".join(f"{table} AS (FROM read_{form}(${table}))" for table in paths)
+    duckdb.execute("SET memory_limit = '1GiB'")
     return duckdb.execute(f"WITH {tables} {SQL[query]}", paths).fetchall()
 
 

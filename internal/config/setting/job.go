@@ -23,9 +23,9 @@ var (
 
 // Combining and sorting.
 var (
-	CombineMB      = sorting.whole("howdah.combine.table.mb", 128, 1, 2047, "A map's table for its merge function or combiner. On YARN the default is held to an eighth of the container")
+	CombineMB      = sorting.whole("howdah.combine.table.mb", 128, 1, 2047, "A map's table for its merge function or combiner. The default is held to an eighth of the container, or of a core's share of memory")
 	CombineRecords = sorting.whole("howdah.combine.max.records", math.MaxInt, 0, math.MaxInt, "The table is emptied after this many records. 0 turns combining off", byDefault("no limit"))
-	SortMB         = sorting.whole("mapreduce.task.io.sort.mb", 256, 1, 2047, "A map's sort buffer. On YARN the default is held to a quarter of the container", was("io.sort.mb"))
+	SortMB         = sorting.whole("mapreduce.task.io.sort.mb", 256, 1, 2047, "A map's sort buffer. The default is held to a quarter of the container, or of a core's share of memory", was("io.sort.mb"))
 	SortFactor     = sorting.whole("mapreduce.task.io.sort.factor", 100, 2, 10_000, "The most sorted runs that one merge reads", was("io.sort.factor"), capped)
 	CompressSpills = sorting.flag("mapreduce.map.output.compress", false, "Compresses map output", was("mapred.compress.map.output"))
 	SpillCodec     = sorting.text("mapreduce.map.output.compress.codec", "deflate", "The codec of map output. LZ4 replaces an unknown class", was("mapred.map.output.compression.codec"))
@@ -36,7 +36,7 @@ var (
 var (
 	LocalMaps     = local.whole("mapreduce.local.map.tasks.maximum", 1, 1, 4096, "How many maps run at once", byDefault("the number of cores"), capped)
 	LocalReduces  = local.whole("mapreduce.local.reduce.tasks.maximum", 1, 1, 4096, "How many reduces run at once", byDefault("the number of cores"), capped)
-	LocalMemoryMB = local.whole("howdah.local.memory.mb", 896, 0, 1<<20, "How much uncompressed map output stays in memory, beside each task's buffers", byDefault("896, or a quarter of the memory if that is less"))
+	LocalMemoryMB = local.whole("howdah.local.memory.mb", 896, 0, 1<<20, "How much uncompressed map output stays in memory, beside each task's buffers", byDefault("448 for each core, from 896 up to a quarter of the memory"))
 	LocalDir      = local.text("howdah.local.dir", "", "Where spills and side files go", byDefault("`$TMPDIR`, or `/tmp`"))
 )
 

@@ -34,6 +34,20 @@ func Append[K, V ~string | ~[]byte](batch []byte, key K, value V) []byte {
 	return append(append(batch, key...), value...)
 }
 
+// smallRecord is the size up to which AppendWhole copies a fixed number of bytes.
+const smallRecord = 48
+
+// AppendWhole is append(batch, record...), but may read and write a little past their ends, within
+// their capacities. That spares a small record the call and the mispredicted branches of a copy.
+func AppendWhole(batch, record []byte) []byte {
+	if len(record) > smallRecord || min(cap(record), cap(batch)-len(batch)) < smallRecord {
+		return append(batch, record...)
+	}
+	small := [smallRecord]byte(record[:smallRecord])
+	*(*[smallRecord]byte)(batch[len(batch):cap(batch)]) = small
+	return batch[:len(batch)+len(record)]
+}
+
 // AppendHeader appends the two numbers that start a record or a mark.
 func AppendHeader(batch []byte, first, second int) []byte {
 	return vint.Append(vint.Append(batch, int64(first)), int64(second))

@@ -36,3 +36,18 @@ func TestItemsOnBothSidesOfTheShortLimit(t *testing.T) {
 		}
 	}
 }
+
+func TestAppendWholeStaysWithinCapacities(t *testing.T) {
+	source := []byte("abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789")
+	for size := range 51 {
+		for _, slack := range []int{size, max(size, 47), max(size, 48), len(source)} {
+			for _, room := range []int{0, 47, 48, 60} {
+				memory := make([]byte, 2+room)
+				got := frame.AppendWhole(memory[:1:1+room], source[:size:slack])
+				if string(got) != "\x00"+string(source[:size]) || memory[1+room] != 0 {
+					t.Errorf("%d of %d bytes, with room for %d: got %q in %q", size, slack, room, got, memory)
+				}
+			}
+		}
+	}
+}

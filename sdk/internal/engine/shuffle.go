@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"fmt"
 	"math"
-	"math/bits"
 	"sort"
 	"unsafe"
 
@@ -107,28 +106,6 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 		r.checkSize(len(out) - start)
 		r.finish(out, start, start+len(text))
 	}
-}
-
-// A divisor finds remainders by multiplying, which is several times as fast as dividing.
-type divisor struct{ n, inverse uint64 }
-
-func newDivisor(n int) divisor { return divisor{uint64(n), math.MaxUint64/uint64(max(n, 1)) + 1} }
-
-func (d divisor) remainder(of uint32) int {
-	remainder, _ := bits.Mul64(d.inverse*uint64(of), d.n)
-	return int(remainder)
-}
-
-// textPartition is Hadoop's HashPartitioner on Text.hashCode, four bytes at a time.
-func textPartition(text string, partitions divisor) int {
-	hash := int32(1)
-	for ; len(text) >= 4; text = text[4:] {
-		hash = 31*31*31*31*hash + 31*31*31*int32(int8(text[0])) + 31*31*int32(int8(text[1])) + 31*int32(int8(text[2])) + int32(int8(text[3]))
-	}
-	for i := range len(text) {
-		hash = 31*hash + int32(int8(text[i]))
-	}
-	return partitions.remainder(uint32(hash & math.MaxInt32))
 }
 
 // A derivingCodec, as Avro's for Go types is, finds a key's order from its serialized form and its

@@ -60,15 +60,24 @@ func Mix(a, b uint64) uint64 {
 	return (upper ^ lower) * spread
 }
 
+func word(b []byte) uint64 { return binary.LittleEndian.Uint64(b) }
+
 var castagnoli = crc32.MakeTable(crc32.Castagnoli)
 
 // Fingerprint is a hash whose top bits are the best. Unlike a table's own, it is the same in every run.
 func Fingerprint(key string) uint64 {
-	if len(key) > LongestShort {
-		return uint64(crc32.Checksum(bytesOf(key), castagnoli)) * spread
+	const lowSeed, highSeed = 0xa0761d6478bd642f, 0xe7037ed1a0b428db
+	switch b, n := bytesOf(key), len(key); {
+	case n < 8:
+		short := MakeShort(key)
+		return Mix(short.Low^lowSeed, short.High^highSeed)
+	case n <= 32: // Four words cover it, whatever its length, so there is no branch to mispredict.
+		step := (n - 6) / 3
+		ends := Mix(word(b)^lowSeed, word(b[n-8:])^highSeed) + uint64(n)*spread
+		return Mix(ends^word(b[step:]), word(b[n-8-step:])^lowSeed)
+	default:
+		return uint64(crc32.Checksum(b, castagnoli)) * spread
 	}
-	short := MakeShort(key)
-	return Mix(short.Low^0xa0761d6478bd642f, short.High^0xe7037ed1a0b428db)
 }
 
 func appendKey(arena []byte, key string) []byte {

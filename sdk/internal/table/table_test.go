@@ -92,3 +92,20 @@ func BenchmarkAdd(b *testing.B) {
 		add(keys[i%len(keys)], 1)
 	}
 }
+
+func TestFingerprintSeesEveryByte(t *testing.T) {
+	seen := map[uint64]bool{}
+	for size := range 40 {
+		for changed := -1; changed < size; changed++ {
+			key := make([]byte, size)
+			if changed >= 0 {
+				key[changed] = 1
+			}
+			fingerprint := table.Fingerprint(string(key))
+			if seen[fingerprint] {
+				t.Errorf("byte %d of %d makes no difference", changed, size)
+			}
+			seen[fingerprint] = true
+		}
+	}
+}

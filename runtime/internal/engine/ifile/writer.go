@@ -14,6 +14,8 @@ import (
 	"hash/crc32"
 	"io"
 	"os"
+
+	"github.com/howdah/howdah/internal/data/frame"
 )
 
 const (
@@ -66,7 +68,7 @@ func (w *Writer) Append(record []byte) {
 		w.overflow(record)
 		return
 	}
-	w.buffer = append(w.buffer, record...)
+	w.buffer = frame.AppendWhole(w.buffer, record)
 }
 
 func (w *Writer) overflow(record []byte) {

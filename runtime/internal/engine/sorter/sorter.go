@@ -8,7 +8,8 @@ import (
 	"fmt"
 	"strings"
 	"sync"
-	"unsafe"
+
+	"golang.org/x/sync/errgroup"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/formats/codec"
@@ -16,7 +17,6 @@ import (
 	"github.com/howdah/howdah/internal/data/aesctr"
 	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/machine/garbage"
-	"github.com/howdah/howdah/internal/machine/prefetch"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
 
@@ -31,6 +31,8 @@ type Options struct {
 	Key *aesctr.Cipher
 	// Memory, if set, takes spills for as long as it has room, unless they are to be compressed.
 	Memory *ifile.Memory
+	// Overlap takes a second buffer, to fill while another core spills the first. It calls for [Sorter.Close].
+	Overlap bool
 	// NewPath names a new local file.
 	NewPath func() string
 	// Advance, if set, is called now and then while records go to disk, as a sign of life.
@@ -68,34 +70,29 @@ func (o Options) filter() ifile.Filter {
 	return ifile.Encrypt(o.Codec, *o.Key)
 }
 
-const entrySize = int(unsafe.Sizeof(entry{}))
-
 // A Sorter gathers records, and spills them in sorted runs when its buffer is full.
-//
-// Records fill the buffer from the bottom and their entries from the top, so that any mix of sizes
-// uses all of it. The gap that is kept between them is the sort's spare space.
 type Sorter struct {
-	// Spilled counts the records written in sorted runs.
+	// Spilled counts the records written in sorted runs, once Finish has returned.
 	Spilled int64
 
-	options Options
-	memory  []byte
-	// entries is memory again. Those in use are entries[first:], newest first.
-	entries     []entry
-	first, used int
-	// counts holds the number of records in each partition.
-	counts []uint32
+	options    Options
+	partitions int
+	run
 	spills []ifile.File
+
+	// Under [Options.Overlap], writing spills other while run fills.
+	other       run
+	otherBuffer Buffer
+	writing     errgroup.Group
 }
 
 // New returns a sorter that works in buffer until Finish.
 func New(buffer *Buffer, partitions int, options Options) (*Sorter, error) {
-	memory, err := buffer.reserve(options.BufferSize)
+	filling, err := newRun(buffer, partitions, options.BufferSize)
 	if err != nil {
 		return nil, err
 	}
-	entries := unsafe.Slice((*entry)(unsafe.Pointer(&memory[0])), len(memory)/entrySize)
-	return &Sorter{options: options, memory: memory, entries: entries, first: len(entries), counts: make([]uint32, partitions)}, nil
+	return &Sorter{options: options, partitions: partitions, run: filling}, nil
 }
 
 // Add copies in a whole record, of which key is part.
@@ -164,6 +161,9 @@ func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {
 	if s.takes(record) {
 		return s.Add(partition, record, key)
 	}
+	if err := s.await(); err != nil {
+		return err
+	}
 	s.Spilled++
 	memory := s.options.Memory
 	if len(record) >= garbage.Huge {
@@ -178,56 +178,61 @@ func (s *Sorter) spillAndAdd(partition int, record, key []byte) error {
 
 // Finish returns the spills, oldest first. There is at least one.
 func (s *Sorter) Finish() ([]ifile.File, error) {
+	defer s.Close()
+	if err := s.await(); err != nil {
+		return nil, err
+	}
 	if s.used > 0 || len(s.spills) == 0 {
-		if err := s.spill(); err != nil {
+		if err := s.writeRun(&s.run); err != nil {
 			return nil, err
 		}
 	}
 	return s.spills, nil
 }
 
-// group orders the entries by partition, and leaves in counts where each ends. added is then spare.
-func (s *Sorter) group() (grouped, added []entry) {
-	added = s.entries[s.first:]
-	grouped = s.entries[s.first-len(added) : s.first]
-	ends := s.counts
-	var total uint32
-	for partition, count := range ends {
-		ends[partition], total = total, total+count
+// spill returns as soon as there is an empty buffer.
+func (s *Sorter) spill() (err error) {
+	if !s.options.Overlap {
+		return s.writeRun(&s.run)
 	}
-	for i := len(added) - 1; i >= 0; i-- {
-		at := &ends[added[i].tag]
-		grouped[*at] = added[i]
-		*at++
+	if err = s.await(); err == nil && s.other.memory == nil {
+		s.other, err = newRun(&s.otherBuffer, s.partitions, s.options.BufferSize)
 	}
-	return grouped, added
+	if err == nil {
+		s.run, s.other = s.other, s.run
+		s.writing.Go(func() error { return s.writeRun(&s.other) })
+	}
+	return err
 }
 
-func (s *Sorter) empty() {
-	s.first, s.used = len(s.entries), 0
-	clear(s.counts)
+// await must come before any use of other, spills or Spilled.
+func (s *Sorter) await() error { return s.writing.Wait() }
+
+// Close waits for a spill that is under way. It may be repeated, and must come before the buffer is used again.
+func (s *Sorter) Close() {
+	_ = s.await() // Finish reports it.
+	s.otherBuffer.Release()
 }
 
-func (s *Sorter) spill() error {
-	grouped, added := s.group()
-	ends := s.counts
-	radix := radixSort{records: s.memory}
+func (s *Sorter) writeRun(r *run) error {
+	grouped, added := r.group()
+	radix := radixSort{records: r.memory}
 	var start uint32
-	err := s.writeSpill(s.options.Memory, s.used, func(w *ifile.Writer, partition int) {
-		entries := grouped[start:ends[partition]]
+	err := s.writeSpill(s.options.Memory, r.used, func(w *ifile.Writer, partition int) {
+		entries := grouped[start:r.counts[partition]]
 		radix.sort(entries, added[:len(entries)], 0)
-		s.write(w, entries, s.used/max(1, len(added)))
-		start = ends[partition]
+		r.write(w, entries, r.used/max(1, len(added)))
+		start = r.counts[partition]
 	})
 	s.Spilled += int64(len(added))
-	s.empty()
+	r.empty()
 	return err
 }
 
 func (s *Sorter) writeSpill(memory *ifile.Memory, size int, writePartition func(w *ifile.Writer, partition int)) (err error) {
 	var w *ifile.Writer
 	if memory != nil && s.options.Codec == nil {
-		w = memory.Create(size, len(s.counts))
+		w = memory.Create(size, s.partitions)
 	}
 	if w == nil {
 		if w, err = ifile.Create(s.options.NewPath(), s.options.filter()); err != nil {
@@ -235,38 +240,11 @@ func (s *Sorter) writeSpill(memory *ifile.Memory, size int, writePartition func(
 		}
 	}
 	w.Wrote = s.options.Advance
-	for partition := 0; partition < len(s.counts) && w.Err() == nil; partition++ {
+	for partition := 0; partition < s.partitions && w.Err() == nil; partition++ {
 		writePartition(w, partition)
 		w.EndSegment()
 	}
 	file, err := w.Close()
 	s.spills = append(s.spills, file)
 	return err
-}
-
-// write copies out the records in sorted order. Nearly each is a cache miss, so the next few are
-// fetched while these are copied.
-func (s *Sorter) write(w *ifile.Writer, entries []entry, averageSize int) {
-	const cacheLine = 64
-	var ahead prefetch.Batch
-	base := uintptr(unsafe.Pointer(&s.memory[0]))
-	for len(entries) > 0 && w.Err() == nil {
-		some := entries[:min(len(ahead), len(entries))]
-		entries = entries[len(some):]
-		for i := range min(len(ahead), len(entries)) {
-			ahead[i] = base + uintptr(entries[i].offset)
-		}
-		ahead.Load(uintptr(min(averageSize, cacheLine)))
-		if averageSize > cacheLine {
-			for i := range ahead {
-				ahead[i] += uintptr(min(averageSize, 2*cacheLine))
-			}
-			ahead.Load(uintptr(min(max(averageSize-2*cacheLine, 0), cacheLine)))
-		}
-		for i := range some {
-			record := s.memory[some[i].offset:]
-			keySize, valueSize, start := frame.Header(record)
-			w.Append(record[:start+keySize+valueSize])
-		}
-	}
 }

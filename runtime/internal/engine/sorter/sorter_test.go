@@ -45,6 +45,7 @@ func spill(t testing.TB, records []record, partitions int, options sorter.Option
 	if err != nil {
 		t.Fatal(err)
 	}
+	defer s.Close()
 	var batch []byte
 	var size, taken int
 	for _, r := range records {
@@ -117,6 +118,7 @@ func TestSortIsStableWhateverTheBuffer(t *testing.T) {
 		records := randomRecords(random, []int{0, 1, 25, 500, 12_000}[seed%5], partitions)
 		dir := t.TempDir()
 		options := newOptions(dir, []int{32 << 10, 200 << 10, 8 << 20}[random.IntN(3)], 2+random.IntN(12))
+		options.Overlap = seed%2 == 0
 		if seed%7 == 0 {
 			options.Codec, _ = codec.ByName("snappy")
 		}
@@ -140,6 +142,29 @@ func TestSortIsStableWhateverTheBuffer(t *testing.T) {
 		if left, _ := os.ReadDir(dir); len(left) != 1 {
 			t.Fatalf("seed %d: left %v, want only file.out", seed, left)
 		}
+	}
+}
+
+func TestAnOverlappedSpillLetsRecordsInAndStillFailsTheSort(t *testing.T) {
+	proceed, missing := make(chan struct{}), filepath.Join(t.TempDir(), "missing", "spill")
+	var buffer sorter.Buffer
+	defer buffer.Release()
+	s, err := sorter.New(&buffer, 1, sorter.Options{BufferSize: 32 << 10, Overlap: true, NewPath: func() string {
+		<-proceed
+		return missing
+	}})
+	if err != nil {
+		t.Fatal(err)
+	}
+	record := frame.Append(nil, "k", strings.Repeat("v", 1000))
+	for range 50 { // More than one buffer, and less than two.
+		if err := s.Add(0, record, []byte("k")); err != nil {
+			t.Fatal(err)
+		}
+	}
+	close(proceed)
+	if _, err := s.Finish(); !errors.Is(err, os.ErrNotExist) {
+		t.Errorf("got %v, want the spill's error", err)
 	}
 }
 
@@ -246,7 +271,7 @@ func TestAHugeRecordGoesStraightToDisk(t *testing.T) {
 	}
 	defer memory.Close()
 	options := newOptions(t.TempDir(), 4*garbage.Huge, 10)
-	options.Memory = memory
+	options.Memory, options.Overlap = memory, true
 	huge := strings.Repeat("v", garbage.Huge)
 	records := []record{{0, "k", huge[100:]}, {0, "k", huge}, {0, "k", "last"}}
 	spills := spill(t, records, 1, options)

@@ -25,7 +25,9 @@ type exchange struct {
 	partitions  int
 	collectMany func(batch []byte) (rest []byte, size int)
 	collect     func(partition int, record, key []byte) error
-	outputs     *outputs
+	// stopCollecting, if set, is called after a failure, and returns once nothing more is being spilled.
+	stopCollecting func()
+	outputs        *outputs
 }
 
 var errHung = errors.New("the plugin does not advance")
@@ -89,6 +91,9 @@ func (h *host) run(ctx context.Context, x exchange) (result protocol.TaskResult,
 	err = h.examine(err)
 	plugin.Link.Hangup()
 	<-finished
+	if x.stopCollecting != nil {
+		x.stopCollecting()
+	}
 	if x.outputs != nil {
 		x.outputs.abandon()
 	}

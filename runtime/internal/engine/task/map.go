@@ -27,14 +27,20 @@ func (h *host) runMap(ctx context.Context) (err error) {
 		return err
 	}
 	var sorted *sorter.Sorter
+	closeSorter := func() {
+		if sorted != nil {
+			sorted.Close()
+		}
+	}
+	defer closeSorter()
 	result, err := h.mapSplits(ctx, func(x *exchange) (err error) {
 		x.outputs = h.newOutputs(ctx)
 		x.partitions = h.step.Setup.Reducers
 		if x.partitions > 0 {
 			options := h.options.Sort
-			options.Memory = h.SpillMemory
+			options.Memory, options.Overlap = h.SpillMemory, h.HasSpareCore
 			sorted, err = sorter.New(&h.Worker.buffer, x.partitions, options)
-			x.collect, x.collectMany = sorted.Add, sorted.AddBatch
+			x.collect, x.collectMany, x.stopCollecting = sorted.Add, sorted.AddBatch, closeSorter
 		}
 		return err
 	})

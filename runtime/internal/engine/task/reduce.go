@@ -3,6 +3,7 @@ package task
 import (
 	"context"
 
+	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
@@ -78,7 +79,7 @@ func (h *host) feedMerged(ctx context.Context, out *channel.Sender, merger *sort
 			batch, err = sendLarge(ctx, out, batch, merger.Record)
 			continue
 		}
-		batch = append(batch, merger.Record...)
+		batch = frame.AppendWhole(batch, merger.Record)
 		if len(batch) >= channel.BatchSize {
 			h.status.reach(sent)
 			batch, err = sendBatch(ctx, out, batch)

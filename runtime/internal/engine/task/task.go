@@ -45,6 +45,8 @@ type Attempt struct {
 	SpillDirs []string
 	// SpillMemory, if set, takes a map's spills before the disk does.
 	SpillMemory *ifile.Memory
+	// HasSpareCore says that a map may spill on one core while it goes on mapping on another.
+	HasSpareCore bool
 	// SpillKey, if set, encrypts spills and map output whatever the settings say.
 	SpillKey  *aesctr.Cipher
 	Worker    *Worker

@@ -178,7 +178,7 @@ func (a *attempt) run(ctx context.Context, worker *task.Worker) error {
 	j := a.job
 	work := task.Attempt{
 		ID: a.id, Settings: j.settings, FS: j.FS, Maps: len(j.maps), WorkDir: j.path(workFolder), SpillDirs: []string{j.dir.Path()},
-		SpillMemory: j.memory, Worker: worker, Umbilical: a, Shuffle: a,
+		SpillMemory: j.memory, HasSpareCore: 2*len(j.maps) <= j.mapWorkers, Worker: worker, Umbilical: a, Shuffle: a,
 	}
 	if a.id.Task.IsMap {
 		work.SplitFile, work.SplitOffset = j.path("job.split"), j.splitOffsets[a.id.Task.Number]

@@ -13,8 +13,6 @@ import (
 	"runtime"
 	"sync/atomic"
 
-	"github.com/KimMachineGun/automemlimit/memlimit"
-
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/internal/config/setting"
 	"github.com/howdah/howdah/internal/wire/boundary"
@@ -29,13 +27,6 @@ import (
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
 	"github.com/howdah/howdah/runtime/storage"
 )
-
-// defaultMemoryMB keeps a sort on two cores, with both buffers full, within 1.5 GiB. It leaves most
-// of a small machine or container to the tasks.
-func defaultMemoryMB() int64 {
-	limit, _ := memlimit.ApplyFallback(memlimit.FromCgroup, memlimit.FromSystem)() // If it is unknown, use the disk.
-	return int64(min(896, limit>>20/4))
-}
 
 // An Executor runs jobs here. Like Hadoop's local runner, it gives each task one attempt. The jobs
 // that it runs together share the workers and the memory that one would have.
@@ -75,12 +66,15 @@ func workers(settings formats.Settings) (maps, reduces int, err error) {
 func (e *Executor) Submit(ctx context.Context, submission eval.Submission) (eval.Execution, error) {
 	j := &job{Executor: e, id: ids.Job{Cluster: fmt.Sprint("local", rand.Int32()), Number: 1}, done: make(chan struct{})}
 	submission.Conf.Set(setting.JobID.Key, j.id.String())
+	var err error
+	if j.mapWorkers, j.reduceWorkers, err = workers(submission.Conf.Settings()); err != nil {
+		return nil, err
+	}
+	fitBuffers(submission.Conf, machineMB(), int64(j.mapWorkers))
 	j.settings = submission.Conf.Settings()
 	markSuccess, markErr := setting.MarkSuccess.Get(j.settings)
-	memoryMB, memoryErr := setting.LocalMemoryMB.Or(defaultMemoryMB()).Get(j.settings)
-	var err error
-	j.mapWorkers, j.reduceWorkers, err = workers(j.settings)
-	if err := errors.Join(err, markErr, memoryErr); err != nil {
+	memoryMB, memoryErr := setting.LocalMemoryMB.Or(defaultMemoryMB(machineMB(), int64(j.mapWorkers))).Get(j.settings)
+	if err := errors.Join(markErr, memoryErr); err != nil {
 		return nil, err
 	}
 	j.committer, err = scheme.Committer(commit.Job{FS: e.FS, Output: j.settings[setting.OutputDir.Key], OmitSuccess: !markSuccess})

@@ -4,6 +4,7 @@ import (
 	"context"
 	"sync"
 
+	"github.com/howdah/howdah/runtime/internal/engine/catalog"
 	"github.com/howdah/howdah/runtime/internal/engine/jobsplit"
 	"github.com/howdah/howdah/runtime/internal/store/commit"
 	"github.com/howdah/howdah/runtime/internal/store/scheme"
@@ -26,11 +27,12 @@ func (p *Plan) checkWhileClaiming(ctx context.Context) error {
 }
 
 // joinSplits makes one of a map's neighbouring splits of an object, so that reading ahead does not
-// stop at the end of each.
+// stop at the end of each. It does the same for a file with a footer, which each split would parse anew.
 func (s *step) joinSplits(splits []jobsplit.Split) (joined []jobsplit.Split) {
 	for _, split := range splits {
 		last := len(joined) - 1
-		if last >= 0 && split.MayJoin && split.Version != "" && split.Limit == 0 && !s.isStreaming() &&
+		gains := split.Version != "" || split.Format == catalog.Parquet || split.Format == catalog.ORC
+		if last >= 0 && split.MayJoin && gains && split.Limit == 0 && !s.isStreaming() &&
 			split.Path == joined[last].Path && split.Input == joined[last].Input && split.Start == joined[last].Start+joined[last].Length {
 			joined[last].Length += split.Length
 		} else {
