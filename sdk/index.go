@@ -91,28 +91,36 @@ func (x *Index[K, V]) seal(progress func()) (repeated *K) {
 			progress()
 		}
 		key := &x.entry(number).key
-		hash := x.hash(*key)
+		hash, word := x.hash(*key)
 		slot, held := x.probe(*key, hash)
 		if held != nil {
 			return key
 		}
 		*slot = hash<<32 | uint64(number+1)
-		x.filter[scaled(hash, len(x.filter))] |= filterBits(hash)
+		x.filter[word] |= filterBits(hash)
 	}
 	return nil
 }
 
-func (x *Index[K, V]) hash(key K) uint64 {
+// hash also returns the key's word in the filter. Neighbouring numbers share one, since a table is
+// often stored in the order of its key.
+func (x *Index[K, V]) hash(key K) (hash uint64, word int) {
 	if x.keyIsWord {
-		hash := table.Mix(*(*uint64)(unsafe.Pointer(&key))^x.wordSeed, 0xe7037ed1a0b428db)
-		return hash ^ hash>>32
+		const odd = 0xe7037ed1a0b428db
+		n := *(*uint64)(unsafe.Pointer(&key))
+		hash = table.Mix(n^x.wordSeed, odd)
+		return hash ^ hash>>32, scaled(table.Mix(n>>6^x.wordSeed, odd), len(x.filter))
 	}
-	return maphash.Comparable(x.seed, key)
+	hash = maphash.Comparable(x.seed, key)
+	return hash, scaled(hash, len(x.filter))
 }
 
 func (x *Index[K, V]) find(key K) *indexEntry[K, V] {
-	hash := x.hash(key)
-	if len(x.filter) == 0 || filterBits(hash)&^x.filter[scaled(hash, len(x.filter))] != 0 {
+	if x.count == 0 {
+		return nil
+	}
+	hash, word := x.hash(key)
+	if filterBits(hash)&^x.filter[word] != 0 {
 		return nil
 	}
 	_, entry := x.probe(key, hash)

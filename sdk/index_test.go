@@ -21,11 +21,11 @@ func checkIndex[K comparable](t *testing.T, keyOf func(int) K) {
 			if value, found := index.Get(keyOf(i)); found != (i < count) || found && value != i {
 				t.Fatalf("of %d keys, number %d gives %d, %v", count, i, value, found)
 			}
-			if hash := index.hash(keyOf(i)); i >= count && filterBits(hash)&^index.filter[scaled(hash, len(index.filter))] == 0 {
+			if hash, word := index.hash(keyOf(i)); i >= count && filterBits(hash)&^index.filter[word] == 0 {
 				passed++
 			}
 		}
-		if passed > 10+count/20 {
+		if count > 10*indexPage && passed > count/8 {
 			t.Errorf("the filter of %d keys lets %d others through", count, passed)
 		}
 		listed := 0
