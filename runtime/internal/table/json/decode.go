@@ -61,21 +61,30 @@ func appendNull(t *column.Type, v *column.Vector) error {
 
 // present is compile for values that are not null.
 func (c compiler) present(want *column.Type, seen *shape) (*column.Type, decoder) {
-	switch {
+	switch t, convert := c.converter(want, seen); {
+	case convert != nil:
+		return scalar(t, convert)
 	case want == nil && seen.isObject():
 		return c.object(seen.fields(), seen, true)
-	case want == nil && seen.isArray():
-		return c.list(nil, seen)
 	case want == nil:
-		return scalar(c.style.Guessed(seen.guess()))
+		return c.list(nil, seen)
 	case want.Kind == column.Struct:
 		return c.object(want.Fields, seen, false)
 	case want.Kind == column.List:
 		return c.list(want.Fields[0].Type, seen)
-	case want.Kind == column.Map:
-		return c.mapping(want)
 	}
-	return scalar(c.style.Converter(want))
+	return c.mapping(want)
+}
+
+// converter is present for the text of a value. It returns nil for values that have parts.
+func (c compiler) converter(want *column.Type, seen *shape) (*column.Type, textin.Converter) {
+	switch {
+	case want == nil && !seen.isObject() && !seen.isArray():
+		return c.style.Guessed(seen.guess())
+	case want == nil || want.Kind == column.Struct || want.Kind == column.List || want.Kind == column.Map:
+		return nil, nil
+	}
+	return c.style.Converter(want)
 }
 
 // scalar converts a value's text, whether or not it is in quotes. A string takes an object or an

@@ -18,6 +18,8 @@ type object struct {
 	wanted   []column.Field
 	row      *column.Type
 	decoders []decoder
+	// converters read the text of a value. A field with parts has none.
+	converters []textin.Converter
 	// isWhole says that every key must have a field, lest data be lost.
 	isWhole bool
 	known   map[string]*member
@@ -25,6 +27,7 @@ type object struct {
 	first member
 	// filledBy holds the member that has given each field its value in the current object.
 	filledBy []*member
+	spans    [maxSpans]span
 }
 
 // A member is a key that has been seen.
@@ -34,9 +37,8 @@ type member struct {
 	field, rank int
 	// next is the member that last followed this one, and lead the text between its value and
 	// this one's. Most objects repeat both, which spares reading and looking up their keys.
-	next    *member
-	lead    []byte
-	pattern pattern
+	next *member
+	lead []byte
 }
 
 func (c compiler) object(wanted []column.Field, seen *shape, isWhole bool) (*column.Type, decoder) {
@@ -48,7 +50,8 @@ func (c compiler) object(wanted []column.Field, seen *shape, isWhole bool) (*col
 		t, decode := c.compile(field.Type, seen.member(field))
 		t.Nullable = t.Nullable || field.Optional
 		o.row.Fields = append(o.row.Fields, column.Field{Name: field.Name, Type: t, Optional: field.HasDefault})
-		o.decoders = append(o.decoders, decode)
+		_, convert := c.converter(field.Type, seen.member(field))
+		o.decoders, o.converters = append(o.decoders, decode), append(o.converters, convert)
 	}
 	return o.row, o.decode
 }
@@ -59,8 +62,9 @@ func (o *object) decode(l *lexer, v *column.Vector) error {
 	}
 	clear(o.filledBy)
 	for m := &o.first; ; {
-		if m.next != nil && m.next.field < 0 {
-			m, l.at = passUnwanted(l.text, l.at, m)
+		var err error
+		if m, err = o.readPlain(l, v, m); err != nil {
+			return err
 		}
 		if m.next != nil && bytes.HasPrefix(l.text[l.at:], m.lead) {
 			l.at += len(m.lead)
@@ -69,7 +73,6 @@ func (o *object) decode(l *lexer, v *column.Vector) error {
 		} else if !more {
 			return o.finish(v)
 		}
-		var err error
 		if m = m.next; m.field < 0 {
 			err = l.skip(0)
 		} else {
@@ -102,8 +105,7 @@ func (o *object) readKey(l *lexer, m *member) (more bool, err error) {
 			return false, err
 		}
 	}
-	m.next, m.lead = next, append(m.lead[:0], l.text[start:l.at]...)
-	m.pattern = newPattern(m.lead)
+	m.next, m.lead = next, slices.Grow(append(m.lead[:0], l.text[start:l.at]...), leadSlack)
 	return true, nil
 }
 
