@@ -13,6 +13,7 @@ package frame
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/howdah/howdah/internal/data/vint"
 )
@@ -34,17 +35,19 @@ func Append[K, V ~string | ~[]byte](batch []byte, key K, value V) []byte {
 	return append(append(batch, key...), value...)
 }
 
-// smallRecord is the size up to which AppendWhole copies a fixed number of bytes.
-const smallRecord = 48
+// SmallRecord is the size up to which [AppendWhole] copies a fixed number of bytes.
+const SmallRecord = 48
 
 // AppendWhole is append(batch, record...), but may read and write a little past their ends, within
 // their capacities. That spares a small record the call and the mispredicted branches of a copy.
 func AppendWhole(batch, record []byte) []byte {
-	if len(record) > smallRecord || min(cap(record), cap(batch)-len(batch)) < smallRecord {
+	if len(record) > SmallRecord || min(cap(record), cap(batch)-len(batch)) < SmallRecord {
 		return append(batch, record...)
 	}
-	small := [smallRecord]byte(record[:smallRecord])
-	*(*[smallRecord]byte)(batch[len(batch):cap(batch)]) = small
+	from, to := (*[3][16]byte)(unsafe.Pointer(unsafe.SliceData(record))), (*[3][16]byte)(unsafe.Add(unsafe.Pointer(unsafe.SliceData(batch)), len(batch)))
+	to[0] = from[0]
+	to[1] = from[1]
+	to[2] = from[2]
 	return batch[:len(batch)+len(record)]
 }
 

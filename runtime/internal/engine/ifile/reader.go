@@ -102,6 +102,12 @@ func (r *Reader) Next() bool {
 	}
 }
 
+// Window returns Record and all that has been read after it, unchecked. It lasts until Next.
+func (r *Reader) Window() []byte { return r.Record[:len(r.Record)+len(r.unread)] }
+
+// Pass has Next skip that many bytes of whole records, which follow Record in the window.
+func (r *Reader) Pass(size int) { r.unread = r.unread[size:] }
+
 // fill reads more, towards a record of the given size.
 func (r *Reader) fill(size int) error {
 	if r.segment.inMemory {

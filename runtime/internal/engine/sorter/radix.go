@@ -15,7 +15,7 @@ type entry struct {
 	// continue must the keys be looked at again.
 	prefix uint64
 	offset uint32
-	// tag is the record's partition until the entries are grouped by that.
+	// tag is the record's partition until the entries are grouped by that, and then its digit.
 	tag uint32
 }
 
@@ -57,21 +57,25 @@ func (s *radixSort) sort(entries, spare []entry, depth int) {
 		return
 	}
 
-	// The digit starts at the first bit in which the prefixes differ.
-	width := min(bits.Len(uint(len(entries))), maxDigit)
-	shift, mask := uint(max(bits.Len64(differing)-width, 0))&63, uint64(1)<<width-1
-	base := len(s.counts)
-	s.counts = append(s.counts, make([]uint32, mask+1)...)
-	ends := s.counts[base:]
-	for i := range entries {
-		ends[entries[i].prefix>>shift&mask]++
+	// Prefixes that must mostly tie, as those of row numbers do, are read again while their records lie in order.
+	wanted, shared := bits.Len(uint(len(entries))), bits.LeadingZeros64(differing)/8
+	if shared > 0 && bits.OnesCount64(differing) <= wanted && byte(differing) == 0 && byte(entries[0].prefix) == prefixContinues {
+		depth += shared
+		s.reload(entries, depth)
+		differing = differingBits(entries)
 	}
+
+	digit, width := digitOf(differing, min(wanted, maxDigit))
+	base := len(s.counts)
+	s.counts = append(s.counts, make([]uint32, 1<<width)...)
+	ends := s.counts[base:]
+	digit.count(entries, ends)
 	var total uint32
 	for digit, count := range ends {
 		ends[digit], total = total, total+count
 	}
 	for _, e := range entries {
-		at := &ends[e.prefix>>shift&mask]
+		at := &ends[e.tag]
 		spare[*at] = e
 		*at++
 	}
@@ -89,6 +93,40 @@ func (s *radixSort) sort(entries, spare []entry, depth int) {
 	}
 	s.finishStretch(entries[stretch:], spare[stretch:], depth)
 	s.counts = s.counts[:base]
+}
+
+// A digit is put together from three bytes of a prefix, each rotated into place and masked. So it
+// leaves out the bits that all letters, or all figures, have in common.
+type digit [3]struct {
+	rotation int
+	mask     uint64
+}
+
+// digitOf returns a digit of the highest differing bits, and its width.
+func digitOf(differing uint64, most int) (d digit, width int) {
+	for i := 0; i < len(d) && differing != 0; i++ {
+		top := bits.Len64(differing)
+		start := (top - 1) &^ 7
+		size := min(top-start-bits.TrailingZeros64(differing>>start), most-width)
+		for j := range i {
+			d[j].rotation, d[j].mask = d[j].rotation+size, d[j].mask<<size
+		}
+		d[i].rotation, d[i].mask = size-top, 1<<size-1
+		width, differing = width+size, differing&(1<<start-1)
+	}
+	return d, width
+}
+
+// count tags each entry with its digit, and counts those.
+func (d *digit) count(entries []entry, counts []uint32) {
+	first, second, third := d[0], d[1], d[2]
+	for i := range entries {
+		prefix := entries[i].prefix
+		tag := bits.RotateLeft64(prefix, first.rotation)&first.mask | bits.RotateLeft64(prefix, second.rotation)&second.mask |
+			bits.RotateLeft64(prefix, third.rotation)&third.mask
+		entries[i].tag = uint32(tag)
+		counts[tag]++
+	}
 }
 
 func (s *radixSort) finishStretch(entries, spare []entry, depth int) {

@@ -66,7 +66,7 @@ func (r *run) write(w *ifile.Writer, entries []entry, averageSize int) {
 		for i := range min(len(ahead), len(entries)) {
 			ahead[i] = base + uintptr(entries[i].offset)
 		}
-		ahead.Load(uintptr(min(averageSize, cacheLine)))
+		ahead.Load(uintptr(min(max(averageSize, frame.SmallRecord-1), cacheLine)))
 		if averageSize > cacheLine {
 			for i := range ahead {
 				ahead[i] += uintptr(min(averageSize, 2*cacheLine))

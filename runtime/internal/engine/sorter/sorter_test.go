@@ -84,6 +84,15 @@ func merge(t *testing.T, files []ifile.File, options sorter.Options) (records []
 		for m.Next() {
 			_, value, _ := frame.Cut(m.Record)
 			records = append(records, record{partition, string(m.Key), string(value)})
+			size := []int{0, 100, 0, 0, 20_000, 1 << 20, 0}[len(records)%7]
+			batch := m.AppendRecords(make([]byte, 0, min(size, 200)), size)
+			if len(batch) >= max(size, 1) {
+				t.Fatalf("a batch below %d bytes has %d", size, len(batch))
+			}
+			for len(batch) > 0 {
+				key, value, rest := frame.Cut(batch)
+				records, batch = append(records, record{partition, string(key), string(value)}), rest
+			}
 		}
 		m.Close()
 		if m.Err() != nil {
@@ -249,17 +258,70 @@ func TestARunEndsEarlyOnlyIfMemoryTakesItAndFewOthers(t *testing.T) {
 
 func TestKeysThatSharePrefixesOfEveryLength(t *testing.T) {
 	random := rand.New(rand.NewPCG(1, 1))
-	for shared := range 40 {
-		records := make([]record, 100)
-		for i := range records {
-			tail := strings.Repeat("\x00", random.IntN(3)*9) + "ab"[:random.IntN(3)]
-			records[i] = record{0, strings.Repeat("\x00", shared) + tail, fmt.Sprint(i)}
+	const stride, codedBytes = 128, 6000
+	for _, around := range []int{20, stride, codedBytes} {
+		for shared := around - 20; shared < around+20; shared++ {
+			records := make([]record, 100)
+			for i := range records {
+				tail := strings.Repeat("\x00", random.IntN(3)*9) + "ab"[:random.IntN(3)]
+				records[i] = record{0, strings.Repeat("\x00", shared) + tail, fmt.Sprint(i)}
+			}
+			want := slices.Clone(records)
+			slices.SortStableFunc(want, func(a, b record) int { return strings.Compare(a.key, b.key) })
+			for _, perSpill := range []int{len(records), 15} {
+				options := newOptions(t.TempDir(), perSpill*(shared+64), 10)
+				if !slices.Equal(merge(t, spill(t, records, 1, options), options), want) {
+					t.Errorf("keys that share %d bytes are out of order, with %d in a spill", shared, perSpill)
+				}
+			}
 		}
-		options := newOptions(t.TempDir(), 1<<20, 10)
+	}
+}
+
+func TestKeysThatDifferInAnyBits(t *testing.T) {
+	for seed := range uint64(200) {
+		random := rand.New(rand.NewPCG(seed, 1))
+		// Each byte of the keys is the same in all, or varies in some bits.
+		fixed, varying := make([]byte, 1+random.IntN(20)), make([]byte, 20)
+		for i := range fixed {
+			fixed[i], varying[i] = byte(random.Uint32()), byte(random.Uint32())&[]byte{0, 0, 1, 0x81, 0x1f, 0xff}[random.IntN(6)]
+		}
+		records := make([]record, []int{25, 300, 5000}[seed%3])
+		for i := range records {
+			key := slices.Clone(fixed[:len(fixed)-random.IntN(1+int(seed%2))])
+			for j := range key {
+				key[j] ^= varying[j] & byte(random.Uint32())
+			}
+			records[i] = record{0, string(key), fmt.Sprint(i)}
+		}
+		options := newOptions(t.TempDir(), 128<<10, 10)
 		got := merge(t, spill(t, records, 1, options), options)
 		slices.SortStableFunc(records, func(a, b record) int { return strings.Compare(a.key, b.key) })
 		if !slices.Equal(got, records) {
-			t.Errorf("keys that share %d bytes are out of order", shared)
+			t.Fatalf("seed %d: keys like %x that vary in %x are out of order", seed, fixed, varying)
+		}
+	}
+}
+
+func TestAMergeOfDamagedSegmentsEndsInAnError(t *testing.T) {
+	for seed := range uint64(300) {
+		random := rand.New(rand.NewPCG(seed, 2))
+		options := newOptions(t.TempDir(), 4<<10, 100)
+		spills := spill(t, randomRecords(random, 300, 1), 1, options)
+		content, _ := os.ReadFile(spills[0].Path)
+		content[random.IntN(len(content))] ^= 1 << random.IntN(8)
+		if err := os.WriteFile(spills[0].Path, content, 0o600); err != nil {
+			t.Fatal(err)
+		}
+		m, err := sorter.Merge(t.Context(), sorter.Partition(spills, 0), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		for m.Next() {
+			m.AppendRecords(nil, 1000)
+		}
+		if m.Close(); !errors.Is(m.Err(), ifile.ErrCorrupt) {
+			t.Fatalf("seed %d: got %v, want damage", seed, m.Err())
 		}
 	}
 }
@@ -359,18 +421,5 @@ func TestMergeStopsOnDamageOrCancellation(t *testing.T) {
 	_, err := sorter.Merge(t.Context(), sorter.Partition(spills, 0), options)
 	if !errors.Is(err, ifile.ErrCorrupt) || !strings.Contains(err.Error(), spills[1].Path) {
 		t.Errorf("got %v, want damage in %s", err, spills[1].Path)
-	}
-}
-
-func BenchmarkSort(b *testing.B) {
-	random := rand.New(rand.NewPCG(1, 1))
-	records := make([]record, 500_000)
-	for i := range records {
-		records[i] = record{i % 2, fmt.Sprintf("%010x", random.Uint64()>>24), strings.Repeat("v", 88)}
-	}
-	options := newOptions(b.TempDir(), 128<<20, 10)
-	b.SetBytes(int64(100 * len(records)))
-	for b.Loop() {
-		_ = os.Remove(spill(b, records, 2, options)[0].Path)
 	}
 }

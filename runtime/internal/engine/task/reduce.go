@@ -3,7 +3,6 @@ package task
 import (
 	"context"
 
-	"github.com/howdah/howdah/internal/data/frame"
 	"github.com/howdah/howdah/internal/wire/channel"
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 	"github.com/howdah/howdah/runtime/internal/engine/sorter"
@@ -72,16 +71,17 @@ func (h *host) fetch(ctx context.Context) (segments []ifile.Segment, size int64,
 func (h *host) feedMerged(ctx context.Context, out *channel.Sender, merger *sorter.Merger) error {
 	batch, err := out.Buffer()
 	var sent int64
-	for err == nil && merger.Next() {
-		sent += int64(len(merger.Record))
-		if len(merger.Record) >= channel.BatchSize {
-			h.status.reach(sent)
-			batch, err = sendLarge(ctx, out, batch, merger.Record)
-			continue
+	for err == nil {
+		if batch = merger.AppendRecords(batch, channel.BatchSize); !merger.Next() {
+			break
 		}
-		batch = frame.AppendWhole(batch, merger.Record)
-		if len(batch) >= channel.BatchSize {
+		if size := len(batch) + len(merger.Record); size >= channel.BatchSize {
+			sent += int64(size)
 			h.status.reach(sent)
+		}
+		if len(merger.Record) >= channel.BatchSize {
+			batch, err = sendLarge(ctx, out, batch, merger.Record)
+		} else if batch = append(batch, merger.Record...); len(batch) >= channel.BatchSize {
 			batch, err = sendBatch(ctx, out, batch)
 		}
 	}
