@@ -15,18 +15,21 @@ import (
 // An Index holds the output that a [Lookup] reads. Any goroutine may use it.
 //
 // Most of a join's rows find nothing, which in a large Go map costs a cache miss each. Here a small
-// filter answers for nearly all of them.
+// filter answers for nearly all of them, and a bitmap for all, where the keys are close integers.
 type Index[K comparable, V any] struct {
 	// pages hold the entries in order of arrival, so that none is moved as they grow in number.
 	pages [][]indexEntry[K, V]
 	count int
+	// seal makes either the bitmap, or else the filter and the slots.
+	sealed bool
+	bitmap table.Bitmap
 	// Each key sets three bits in one word of filter. A slot holds the low half of a key's hash above
-	// its entry's number plus one, or else 0. Both are nil until seal.
+	// its entry's number plus one, or else 0.
 	filter, slots []uint64
 
-	keyIsWord bool
-	wordSeed  uint64
-	seed      maphash.Seed
+	keyIsInteger bool
+	integerSeed  uint64
+	seed         maphash.Seed
 }
 
 type indexEntry[K comparable, V any] struct {
@@ -36,8 +39,8 @@ type indexEntry[K comparable, V any] struct {
 
 const (
 	indexPage = 1 << 10
-	// indexOverhead is what the filter and the slots take for each key, in bytes.
-	indexOverhead = 2 + 12
+	// indexOverhead is the most that finding takes for each key, in bytes.
+	indexOverhead = table.BitmapBytes
 	mostIndexKeys = 1<<32 - 1
 )
 
@@ -77,20 +80,31 @@ func (x *Index[K, V]) entry(number int) *indexEntry[K, V] {
 
 // seal makes the keys findable, once all are added. It returns one that came twice, if any did.
 func (x *Index[K, V]) seal(progress func()) (repeated *K) {
-	if x.slots != nil {
+	if x.sealed {
 		return nil
 	}
-	keyType := reflect.TypeFor[K]()
-	x.keyIsWord = reflect.Int <= keyType.Kind() && keyType.Kind() <= reflect.Uint64 && keyType.Size() == 8
-	x.wordSeed, x.seed = rand.Uint64(), maphash.MakeSeed()
+	kind := reflect.TypeFor[K]().Kind()
+	x.sealed, x.keyIsInteger = true, reflect.Int <= kind && kind <= reflect.Uint64
+	keys := func(yield func(int, *K) bool) {
+		for number := 0; number < x.count && yield(number, &x.entry(number).key); number++ {
+			if number%(1<<20) == 0 {
+				progress()
+			}
+		}
+	}
+	if x.keyIsInteger {
+		var made bool
+		if x.bitmap, made = table.NewBitmap(func(yield func(int64) bool) {
+			keys(func(_ int, key *K) bool { return yield(integerOf(*key)) })
+		}); made {
+			return nil
+		}
+	}
+	x.integerSeed, x.seed = rand.Uint64(), maphash.MakeSeed()
 	x.filter, x.slots = make([]uint64, x.count/4+1), make([]uint64, x.count+x.count/2+1)
 	hugepage.Advise(x.filter)
 	hugepage.Advise(x.slots)
-	for number := range x.count {
-		if number%(1<<20) == 0 {
-			progress()
-		}
-		key := &x.entry(number).key
+	for number, key := range keys {
 		hash, word := x.hash(*key)
 		slot, held := x.probe(*key, hash)
 		if held != nil {
@@ -102,23 +116,45 @@ func (x *Index[K, V]) seal(progress func()) (repeated *K) {
 	return nil
 }
 
+// integerOf gives each integer key its own number. Those of any other type get nonsense.
+func integerOf[K any](key K) int64 {
+	switch p := unsafe.Pointer(&key); unsafe.Sizeof(key) {
+	case 8:
+		return *(*int64)(p)
+	case 4:
+		return int64(*(*int32)(p))
+	case 2:
+		return int64(*(*int16)(p))
+	case 1:
+		return int64(*(*int8)(p))
+	}
+	return 0
+}
+
 // hash also returns the key's word in the filter. Neighbouring numbers share one, since a table is
 // often stored in the order of its key.
 func (x *Index[K, V]) hash(key K) (hash uint64, word int) {
-	if x.keyIsWord {
+	if x.keyIsInteger {
 		const odd = 0xe7037ed1a0b428db
-		n := *(*uint64)(unsafe.Pointer(&key))
-		hash = table.Mix(n^x.wordSeed, odd)
-		return hash ^ hash>>32, scaled(table.Mix(n>>6^x.wordSeed, odd), len(x.filter))
+		n := uint64(integerOf(key))
+		hash = table.Mix(n^x.integerSeed, odd)
+		return hash ^ hash>>32, scaled(table.Mix(n>>6^x.integerSeed, odd), len(x.filter))
 	}
 	hash = maphash.Comparable(x.seed, key)
 	return hash, scaled(hash, len(x.filter))
 }
 
 func (x *Index[K, V]) find(key K) *indexEntry[K, V] {
-	if x.count == 0 {
+	if x.slots != nil {
+		return x.findByHash(key)
+	}
+	if x.count == 0 || !x.bitmap.Has(integerOf(key)) {
 		return nil
 	}
+	return x.entry(x.bitmap.Number(integerOf(key)))
+}
+
+func (x *Index[K, V]) findByHash(key K) *indexEntry[K, V] {
 	hash, word := x.hash(key)
 	if filterBits(hash)&^x.filter[word] != 0 {
 		return nil

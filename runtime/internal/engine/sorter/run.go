@@ -32,6 +32,9 @@ func newRun(buffer *Buffer, partitions, size int) (run, error) {
 	return run{memory: memory, entries: entries, first: len(entries), counts: make([]uint32, partitions)}, nil
 }
 
+// capacity is the size of the memory, up to the end of the last whole entry.
+func (r *run) capacity() int { return len(r.entries) * entrySize }
+
 // group orders the entries by partition, and leaves in counts where each ends. added is then spare.
 func (r *run) group() (grouped, added []entry) {
 	added = r.entries[r.first:]

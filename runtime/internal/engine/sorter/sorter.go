@@ -114,7 +114,7 @@ func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
 		return batch, 0
 	}
 	entries, first, counts := s.entries, s.first, s.counts
-	room := len(s.memory) - s.used - 2*entrySize*(len(entries)-first)
+	room := s.capacity() - s.used - 2*entrySize*(len(entries)-first)
 	at := 0
 	for {
 		partition, keySize, valueSize, short := frame.Short(batch[at:])
@@ -136,7 +136,7 @@ func (s *Sorter) AddBatch(batch []byte) (rest []byte, taken int) {
 
 // takes leaves room for two entries a record. A huge one is not worth a copy in memory.
 func (s *Sorter) takes(record []byte) bool {
-	return len(record) < garbage.Huge && s.used+len(record)+2*entrySize*(len(s.entries)-s.first+1) <= len(s.memory) && !s.hasEnoughForMemory()
+	return len(record) < garbage.Huge && s.used+len(record)+2*entrySize*(len(s.entries)-s.first+1) <= s.capacity() && !s.hasEnoughForMemory()
 }
 
 // memoryRun is the number of records at which a run for a Memory ends.
