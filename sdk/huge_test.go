@@ -74,3 +74,25 @@ func TestCountsAroundTheSizeOfAShortRecord(t *testing.T) {
 	}), sum)
 	equal(t, jobtest.Run(t, counts, jobtest.Lines("a")).Output, want)
 }
+
+func TestStringsOfEveryLengthReachAnyPartition(t *testing.T) {
+	type pair = jobtest.Pair[string, string]
+	var want []pair
+	text := strings.Repeat("0123456789", 1000)
+	for size := range 140 {
+		for _, valueSize := range []int{0, 1, 31, 32, 33, 125, 126, 127, 128} {
+			// Some of these end at the end of a page of memory.
+			want = append(want, pair{Key: strings.Repeat("k", size), Value: text[len(want)*7:][:valueSize]})
+		}
+	}
+	emitAll := func(task *sdk.Task[string, string], _ sdk.Ignored, _ string) error {
+		for _, p := range want {
+			task.Emit(p.Key, p.Value)
+		}
+		return nil
+	}
+	byLength := sdk.Map(emitAll).PartitionBy(func(key string, _ int) int { return len(key) })
+	equal(t, jobtest.Run(t, sdk.MapOnly(sdk.Map(emitAll)), jobtest.Lines("a")).Output, want)
+	equal(t, jobtest.Run(t, sdk.Collect(sdk.Map(emitAll)), jobtest.Lines("a")).Output, want)
+	equal(t, jobtest.Run(t, sdk.Collect(byLength), jobtest.Lines("a"), jobtest.Reducers(140)).Output, want)
+}

@@ -21,6 +21,9 @@ func checkIndex[K comparable](t *testing.T, keyOf func(int) K) {
 			if value, found := index.Get(keyOf(i)); found != (i < count) || found && value != i {
 				t.Fatalf("of %d keys, number %d gives %d, %v", count, i, value, found)
 			}
+			if index.filter == nil {
+				continue
+			}
 			if hash, word := index.hash(keyOf(i)); i >= count && filterBits(hash)&^index.filter[word] == 0 {
 				passed++
 			}
@@ -49,8 +52,42 @@ func TestIndexFindsItsKeysAndNoOthers(t *testing.T) {
 	checkIndex(t, func(i int) int64 { return int64(i) - 2 })
 	checkIndex(t, func(i int) uint64 { return uint64(i) << 44 })
 	checkIndex(t, func(i int) int32 { return int32(i) })
+	checkIndex(t, func(i int) int32 { return int32(i) * -1000 })
+	checkIndex(t, func(i int) uint32 { return uint32(i) + math.MaxInt32 - 2 })
+	checkIndex(t, func(i int) uint64 { return math.MaxUint64 - 3*uint64(i) })
+	checkIndex(t, func(i int) int64 { return math.MaxInt64 - 2 + int64(i) })
+	checkIndex(t, func(i int) int { return (i ^ 5) * 63 })
+	checkIndex(t, func(i int) int { return (i ^ 5) * 65 })
 	checkIndex(t, strconv.Itoa)
 	checkIndex(t, func(i int) pair { return pair{int8(i), strconv.Itoa(i >> 8)} })
+}
+
+func TestIndexUsesABitmapOnlyForCloseIntegers(t *testing.T) {
+	for step, wantsBitmap := range map[int]bool{1: true, 64: true, 65: false} {
+		var index Index[int, int]
+		for i := range 1000 {
+			index.add(i*step, i)
+		}
+		if index.seal(func() {}); wantsBitmap != (index.slots == nil) {
+			t.Errorf("keys that are %d apart have a bitmap: %v", step, !wantsBitmap)
+		}
+		for key := -70; key < 1001*step+70; key++ {
+			value, found := index.Get(key)
+			if found != (key >= 0 && key < 1000*step && key%step == 0) || found && value != key/step {
+				t.Fatalf("of keys that are %d apart, %d gives %d, %v", step, key, value, found)
+			}
+		}
+	}
+}
+
+func TestIndexNamesTheFirstIntegerThatComesTwice(t *testing.T) {
+	var index Index[int8, bool]
+	for _, key := range []int8{-1, 3, 7, 3, -1} {
+		index.add(key, true)
+	}
+	if repeated := index.seal(func() {}); repeated == nil || *repeated != 3 {
+		t.Errorf("got %v, want 3", repeated)
+	}
 }
 
 func TestIndexComparesAsGoDoes(t *testing.T) {

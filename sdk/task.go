@@ -6,6 +6,7 @@ import (
 	"iter"
 	"os"
 	"path/filepath"
+	"slices"
 
 	"github.com/howdah/howdah/formats"
 	"github.com/howdah/howdah/sdk/internal/engine"
@@ -102,12 +103,14 @@ func (c *Counter) Add(n int64) { c.run.Increment(c.total, n) }
 // This is a concrete type and not an iter.Seq so that the compiler can inline a loop over it.
 // Through a function value, the loop's body and variables would be allocated for every key.
 type Values[V any] struct {
-	next func() (V, bool)
-	done bool
+	// next holds the function that gives the values, and then the one to call once they have expired.
+	next    *[2]func() (V, bool)
+	expired uint8
+	done    bool
 }
 
 // Next returns the next value, or false if none is left.
-func (v *Values[V]) Next() (V, bool) { return v.next() }
+func (v *Values[V]) Next() (V, bool) { return v.next[v.expired&1]() }
 
 // All returns an iterator over the values that are left.
 func (v *Values[V]) All() iter.Seq[V] {
@@ -116,7 +119,7 @@ func (v *Values[V]) All() iter.Seq[V] {
 			refuseSecondPass()
 		}
 		for {
-			value, ok := v.next()
+			value, ok := v.next[v.expired&1]()
 			if !ok {
 				v.done = true
 				return
@@ -129,32 +132,31 @@ func (v *Values[V]) All() iter.Seq[V] {
 }
 
 // A lender gives each key a [Values] of its own, so that one that is kept can be told from the
-// next key's. It allocates them many at a time.
+// next key's. It makes them many at a time, and stores no pointer for each, which the collector would have to hear of.
 type lender[V any] struct {
-	next, expired func() (V, bool)
-	// unused starts with the current key's.
-	unused []Values[V]
+	fresh, made []Values[V]
+	current     int
 }
 
 func newLender[V any](c *Context, next func() (V, bool)) *lender[V] {
-	return &lender[V]{next: next, expired: func() (none V, ok bool) {
+	expired := func() (none V, ok bool) {
 		c.run.Break(errors.New("a key's values were read after the call that was given them had returned; keep them with slices.Collect"))
 		return none, false
-	}}
+	}
+	return &lender[V]{fresh: slices.Repeat([]Values[V]{{next: &[2]func() (V, bool){next, expired}}}, 256)}
 }
 
 // lend must be followed by expire.
 func (l *lender[V]) lend() *Values[V] {
-	if len(l.unused) == 0 {
-		l.unused = make([]Values[V], 256)
+	if l.current == len(l.made) {
+		l.made, l.current = slices.Clone(l.fresh), 0
 	}
-	l.unused[0].next = l.next
-	return &l.unused[0]
+	return &l.made[l.current]
 }
 
 func (l *lender[V]) expire() {
-	l.unused[0] = Values[V]{next: l.expired}
-	l.unused = l.unused[1:]
+	l.made[l.current].expired, l.made[l.current].done = 1, false
+	l.current++
 }
 
 func refuseSecondPass() {

@@ -73,8 +73,8 @@ func (c *Coder[T]) specialize(class string) {
 		text.isText = true
 		text.Append, text.AppendAsText = appendText, appendText
 		text.Decode = func(src []byte) string {
-			if len(src) > 1 && len(src) <= 128 && int(src[0]) == len(src)-1 {
-				return unsafe.String(&src[1], len(src)-1)
+			if isShortText(src) {
+				return shortText(src)
 			}
 			return general(src)
 		}
@@ -94,6 +94,13 @@ func (c *Coder[T]) specialize(class string) {
 		}
 	}
 }
+
+// isShortText reports whether src is a Text that is not empty, and whose length takes one byte.
+func isShortText(src []byte) bool {
+	return len(src) > 1 && len(src) <= 128 && int(src[0]) == len(src)-1
+}
+
+func shortText(src []byte) string { return unsafe.String(&src[1], len(src)-1) }
 
 func appendText(dst []byte, s string) []byte { return writable.AppendText(dst, s) }
 

@@ -1,6 +1,7 @@
 package engine
 
 import (
+	"encoding/binary"
 	"errors"
 	"unsafe"
 
@@ -15,8 +16,8 @@ type Groups struct {
 	// Narrow, if set before the first record, makes a group of only those that sort as equals.
 	Narrow bool
 
-	// The record ahead, if more is set.
-	group, key, value []byte
+	// The record ahead, if more is set. It lies in the batch in hand.
+	group, key, value extent
 	side              int
 	more              bool
 	// inGroup says that it belongs to the group being reduced.
@@ -31,28 +32,50 @@ func (s *Shuffle[K, V]) Groups() *Groups {
 	return &Groups{run: s.run, plain: s.plain, sided: s.Others > 0, records: s.run.taskCounter("REDUCE_INPUT_RECORDS")}
 }
 
+// An extent is part of a batch. Unlike a slice, it can be stored without a word to the collector.
+type extent struct{ start, end int }
+
+func (g *Groups) bytes(e extent) []byte { return g.run.in[e.start:e.end:e.end] }
+
 func (g *Groups) advance() {
-	sortKey, value, ok := g.run.next()
-	group, key := sortKey, sortKey
-	for ok && !g.plain {
-		groupSize, keySize, start := frame.Header(value)
-		if groupSize != definitionMark {
-			group, key, value = sortKey[:groupSize], value[start:][:keySize], value[start+keySize:]
-			if g.sided {
-				g.side = int(sortKey[groupSize])
-			} else if g.Narrow {
-				group = sortKey
-			}
-			break
+	r := g.run
+	previous := g.bytes(g.group)
+	for r.read < len(r.in) || r.receive() {
+		keySize, valueSize, header := frame.Header(r.in[r.read:])
+		start := r.read + header
+		middle := start + keySize
+		r.read = middle + valueSize
+		r.Cursor.Record++
+		g.group, g.key, g.value = extent{start, middle}, extent{start, middle}, extent{middle, r.read}
+		if !g.plain && !g.unwrap() {
+			continue
 		}
-		g.run.receiveDefinition(value[start:])
-		sortKey, value, ok = g.run.next()
-	}
-	if ok {
 		*g.records++
+		group := g.bytes(g.group)
+		last := len(group) - 1
+		g.more = true
+		g.inGroup = len(group) == len(previous) && (last < 0 || group[last] == previous[last]) && string(group) == string(previous)
+		return
 	}
-	g.inGroup = ok && string(group) == string(g.group)
-	g.group, g.key, g.value, g.more = group, key, value, ok
+	g.group, g.more, g.inGroup = extent{}, false, false
+}
+
+// unwrap finds the parts of a record of the general layout. It takes in a definition, and then reports false.
+func (g *Groups) unwrap() (isRecord bool) {
+	groupSize, keySize, header := frame.Header(g.bytes(g.value))
+	start := g.value.start + header
+	if groupSize == definitionMark {
+		g.run.receiveDefinition(g.bytes(extent{start, g.value.end}))
+		return false
+	}
+	g.key, g.value.start = extent{start, start + keySize}, start+keySize
+	if g.sided {
+		g.side = int(g.bytes(g.group)[groupSize])
+	}
+	if g.sided || !g.Narrow {
+		g.group.end = g.group.start + groupSize
+	}
+	return true
 }
 
 // Reduce calls reduce with the first key of each group. Values that it leaves unread are dropped.
@@ -61,10 +84,14 @@ func (s *Shuffle[K, V]) Reduce(g *Groups, reduce func(K)) {
 	cursor.Stage = channel.StageReduce
 	for g.advance(); g.more; {
 		*count++
-		cursor.KeySize = uint64(len(g.key))
-		copy(cursor.Key[:], g.key)
+		key := g.bytes(g.key)
+		if cursor.KeySize = uint64(len(key)); len(key) <= frame.ShortLimit {
+			copyShort((*[frame.ShortLimit]byte)(cursor.Key[:]), unsafe.String(unsafe.SliceData(key), len(key)))
+		} else {
+			copy(cursor.Key[:], key)
+		}
 		g.inGroup, g.passed = true, 0
-		reduce(s.decodeKey(g.key))
+		reduce(s.decodeKey(key))
 		for g.inGroup {
 			g.advance()
 		}
@@ -80,7 +107,7 @@ func (s *Shuffle[K, V]) EachRecord(g *Groups, write func(K, V)) {
 			if write(key, value); !g.inGroup {
 				return
 			}
-			key = s.decodeKey(g.key)
+			key = s.decodeKey(g.bytes(g.key))
 		}
 	})
 }
@@ -97,15 +124,25 @@ func (s *Shuffle[K, V]) decodeKey(key []byte) K {
 func (s *Shuffle[K, V]) KeyText(key []byte) string { return s.key.Text(s.decodeKey(key)) }
 
 // Reader returns the function that gives this side's next value in the current group.
+// Were it inlined, nothing in its closure would be.
+//
+//go:noinline
 func (s *Shuffle[K, V]) Reader(g *Groups) func() (V, bool) {
-	decode := s.value.Decode
+	decode, isText, isLong := s.value.Decode, s.value.isText, s.value.isLong
 	return func() (value V, ok bool) {
 		if !g.inGroup && g.passed == 0 || g.sided && !g.reach(s.Index) {
 			return value, false
 		}
-		serialized := g.value
-		g.advance()
-		return decode(serialized), true
+		serialized := g.bytes(g.value)
+		switch g.advance(); {
+		case unsafe.Sizeof(value) == 8 && isLong && len(serialized) == 8:
+			*(*int64)(unsafe.Pointer(&value)) = int64(binary.BigEndian.Uint64(serialized))
+		case unsafe.Sizeof(value) == unsafe.Sizeof("") && isText && isShortText(serialized):
+			*(*string)(unsafe.Pointer(&value)) = shortText(serialized)
+		default:
+			return decode(serialized), true
+		}
+		return value, true
 	}
 }
 

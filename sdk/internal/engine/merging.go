@@ -18,11 +18,11 @@ type route[K, V any] struct {
 // combining puts the side's merge function or combiner, if it has one, in front of write.
 func (s *Shuffle[K, V]) combining(write func(*int64) func(K, V)) (emit func(K, V), flush func()) {
 	r := s.run
-	direct := gated(r, r.output, write(r.taskCounter("MAP_OUTPUT_RECORDS")))
+	direct := write(r.taskCounter("MAP_OUTPUT_RECORDS"))
 	if Must(setting.CombineRecords.Get(r.Request.Setup.Settings)) == 0 || s.Values.Merge == nil && s.Values.Combine == nil {
 		return direct, func() {}
 	}
-	route := route[K, V]{s.identity(), r, s.Others + 1, direct, gated(r, r.output, write(r.taskCounter("COMBINE_OUTPUT_RECORDS")))}
+	route := route[K, V]{s.identity(), r, s.Others + 1, direct, write(r.taskCounter("COMBINE_OUTPUT_RECORDS"))}
 	var value V
 	switch {
 	case s.Values.Merge == nil:

@@ -13,6 +13,7 @@ import (
 type recentKeys[K, V any] struct {
 	ids     recentIDs
 	entries [1 << recentBits]recentKey[K, V]
+	twins   twins[K]
 	// batch is the input that the keys' strings may point into. They must not hold on to an older one.
 	batch *byte
 	// Of the latest records that were tried, so many missed. pause counts those that are not to be tried.
@@ -62,12 +63,13 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 		return emit, c.finish
 	}
 	recent, merge, fields, r := &recentKeys[K, V]{next: emit}, s.Values.Merge, route.fields, s.run
+	g, cursor := c.gate, r.Cursor
 	finish := func() {
 		recent.flush()
 		c.finish()
 	}
 	return func(key K, value V) {
-		if !c.gate.OnOwner() {
+		if !g.OnOwner() {
 			emit(key, value)
 			return
 		}
@@ -76,19 +78,28 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 			emit(key, value)
 			return
 		}
-		id, place, held := recent.ids.find(fields, unsafe.Pointer(&key))
+		var id table.Short
+		place, hint, held := recent.twins.find(&key)
+		if !held {
+			if id, place, held = recent.ids.find(fields, unsafe.Pointer(&key)); held && hint != nil {
+				recent.twins.note(hint, place, &key, r.in)
+			}
+		}
 		entry := &recent.entries[place]
 		recent.tried++
-		if held && c.gate.TryEnter() {
-			cursor := r.Cursor
+		if held && g.Claim() {
 			interrupted := cursor.Stage
 			cursor.Stage = channel.StageCombine
 			entry.value = merge(entry.value, value)
 			cursor.Stage = interrupted
 			cursor.Beats++
 			c.uncounted++
-			c.gate.Leave()
+			g.Leave()
 			return
+		}
+		if held { // Another goroutine has come to the gate.
+			g.Leave()
+			id = recent.ids[place]
 		}
 		if batch := unsafe.SliceData(r.in); batch != recent.batch {
 			recent.flush()
@@ -107,7 +118,7 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 func (r *recentKeys[K, V]) evict(place int) {
 	if entry := &r.entries[place]; r.ids[place].High != 0 {
 		key := entry.key
-		r.ids[place], entry.key = table.Short{}, *new(K)
+		r.ids[place], entry.key, r.twins.keys[place].known = table.Short{}, *new(K), false
 		r.next(key, entry.value)
 	}
 }

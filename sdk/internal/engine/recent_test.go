@@ -18,6 +18,8 @@ func TestRecentKeysKeepEachKeysValuesInOrder(t *testing.T) {
 		"few":                 func(i int) key { return key{"a", i % 3} },
 		"more than there fit": func(i int) key { return key{"a", i % (4 << recentBits)} },
 		"runs":                func(i int) key { return key{"a", i / 3} },
+		"strings that move":   func(i int) key { return key{strings.Clone("ab"[i%2:][:1]), i % 3} },
+		"one start, two ends": func(i int) key { return key{"ab"[:i%3], 0} },
 		"some too long":       func(i int) key { return key{strings.Repeat("a", i%2*20), i % 6} },
 		"by turns":            func(i int) key { return key{"a", i % (3 + i/(4*recentWindow)%2*1000)} },
 	} {

@@ -195,32 +195,9 @@ func (r *Run) finish(out []byte, start, middle int) {
 	}
 }
 
-// writeStrings writes a whole record of two strings, each as a Text except for a bare key. It is
-// not generic, so all that it calls is inlined.
+// writeStrings writes a whole record of two strings, each as a Text except for a bare key.
 func (r *Run) writeStrings(target int, key string, bareKey bool, value string) {
 	r.checkSize(len(key) + len(value))
-	const framing = frame.ShortPrefix + 2
-	at := len(r.out)
-	if target|(len(key)+1)|(len(value)+1) >= frame.ShortLimit || at+framing+len(key)+len(value) >= channel.BatchSize {
-		r.writeLongStrings(target, key, bareKey, value)
-		return
-	}
-	out := r.out[at:channel.BatchSize]
-	start, keySize := frame.ShortPrefix, len(key)
-	if !bareKey {
-		out[start] = byte(len(key))
-		start, keySize = start+1, keySize+1
-	}
-	frame.PutShort(out, target, keySize, len(value)+1)
-	middle := start + len(key)
-	out[middle] = byte(len(value))
-	r.out = r.out[:at+middle+1+len(value)]
-	r.Cursor.Beats++
-	copy(out[start:middle], key)
-	copy(out[middle+1:], value)
-}
-
-func (r *Run) writeLongStrings(target int, key string, bareKey bool, value string) {
 	var keyLength []byte
 	if !bareKey {
 		keyLength = vint.Append(r.lengths[0][:0], int64(len(key)))

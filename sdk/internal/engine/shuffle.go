@@ -65,12 +65,21 @@ func (s Side[K, V]) Open(r *Run) *Shuffle[K, V] {
 
 // Writer returns the function that takes the mappers' output, and the one to call after the last.
 func (s *Shuffle[K, V]) Writer() (emit func(K, V), flush func()) {
-	write := s.generalWriter
-	if s.plain {
-		write = s.plainWriter
-	}
-	emit, flush = s.combining(write)
+	emit, flush = s.combining(s.writer)
 	return newHolder[K, V](s.run).hold(emit), flush
+}
+
+// writer returns an emitter that goes straight to the host, and counts its records.
+func (s *Shuffle[K, V]) writer(records *int64) func(K, V) {
+	r := s.run
+	if !s.plain {
+		return gated(r, r.output, s.generalWriter(records))
+	}
+	short := &shortcut{run: r, records: records, partitions: newDivisor(r.Request.Setup.Reducers)}
+	if !s.Keys.IsDefault() {
+		short.partitioner = any(s.partitioner(nil)).(func(string, []byte) int)
+	}
+	return withShortcut(short, s.key, s.value, gated(r, r.output, s.plainWriter(records)))
 }
 
 // asString converts a T that is known to be a string.
@@ -81,7 +90,7 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 	r, appendValue := s.run, s.value.Append
 	partition := s.partitioner(nil)
 	count, hashed := newDivisor(r.Request.Setup.Reducers), s.Keys.IsDefault() && r.Request.Setup.Reducers > 1
-	bothText, isCount := s.value.isText && !r.Request.Sampling, s.value.isLong && !r.Request.Sampling
+	bothText := s.value.isText && !r.Request.Sampling
 	return func(key K, value V) {
 		*records++
 		text := asString(key)
@@ -93,9 +102,6 @@ func (s *Shuffle[K, V]) plainWriter(records *int64) func(K, V) {
 		}
 		if bothText {
 			r.writeStrings(target, text, true, asString(value))
-			return
-		}
-		if isCount && r.shuffleCount(target, text, asLong(value)) {
 			return
 		}
 		out, start := r.begin(target)

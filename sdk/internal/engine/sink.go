@@ -83,19 +83,18 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 		keyEncoding, valueEncoding serde.Encoding
 	)
 	varies := s.key.varying != nil || s.value.varying != nil
-	bothText, isCount := s.key.isText && s.value.isText, s.key.isText && s.value.isLong && s.text
-	return s.holder.hold(gated(r, r.output, func(key K, value V) {
+	bothText := s.key.isText && s.value.isText
+	short := &shortcut{run: r, records: s.records, lengthSize: 1, target: -1, printsNumbers: s.text}
+	return s.holder.hold(withShortcut(short, s.key, s.value, gated(r, r.output, func(key K, value V) {
 		if to == nil || varies {
 			if k, v := s.key.EncodingOf(key), s.value.EncodingOf(value); to == nil || k != keyEncoding || v != valueEncoding {
 				to, keyEncoding, valueEncoding = s.open(s.describe(folder, k, v)), k, v
+				short.target = to.number
 			}
 		}
 		*s.records++
 		if bothText {
 			r.writeStrings(to.number, asString(key), false, asString(value))
-			return
-		}
-		if isCount && r.printCount(to.number, asString(key), asLong(value)) {
 			return
 		}
 		out, start := r.begin(to.number)
@@ -104,7 +103,7 @@ func (s *Sink[K, V]) emitter(folder string) func(K, V) {
 		out = to.appendValue(out, value)
 		r.checkSize(len(out) - start)
 		r.finish(out, start, middle)
-	}))
+	})))
 }
 
 func (s *Sink[K, V]) describe(folder string, key, value serde.Encoding) protocol.Sink {

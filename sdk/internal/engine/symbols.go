@@ -53,13 +53,15 @@ func (e *enum) index(symbol string) (index int, known bool) {
 // hashShort is quick, and best in its top bits. It is for caches, which a collision only slows.
 func hashShort(s table.Short) uint64 { return (s.Low ^ s.High>>3) * 0x9e3779b97f4a7c15 }
 
+// leastPage is the smallest page of memory.
+const leastPage = 4096
+
 // shortOf is [table.MakeShort] with no branch on the length. It loads and drops the bytes that
 // follow, if they share the text's page of memory.
 //
 //go:nocheckptr
 //go:norace
 func shortOf(text string) table.Short {
-	const leastPage = 4096
 	start := unsafe.Pointer(unsafe.StringData(text))
 	if len(text) == 0 || uintptr(start)%leastPage > leastPage-16 {
 		return table.MakeShort(text)

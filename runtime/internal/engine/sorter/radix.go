@@ -4,8 +4,11 @@ import (
 	"encoding/binary"
 	"math"
 	"math/bits"
+	"slices"
+	"unsafe"
 
 	"github.com/howdah/howdah/internal/data/frame"
+	"github.com/howdah/howdah/internal/machine/prefetch"
 )
 
 // An entry stands for one record while it is sorted.
@@ -25,6 +28,8 @@ const (
 	// smallRange is the size below which an insertion sort beats another pass.
 	smallRange = 24
 	maxDigit   = 11
+	// fewMisses is the number of records below which prefetching them costs more than it saves.
+	fewMisses = 6
 )
 
 // keyPrefix reads past a short key where there is room, since a loop over its bytes is mispredicted.
@@ -41,6 +46,9 @@ type radixSort struct {
 	records []byte
 	// counts is a stack of histograms, one for each level of recursion.
 	counts []uint32
+	ahead  prefetch.Batch
+	// finished, if set, is told now and then that all entries before rest are in their places.
+	finished func(rest []entry)
 }
 
 // sort orders entries whose keys agree in their first depth bytes, and whose prefixes start there.
@@ -87,7 +95,9 @@ func (s *radixSort) sort(entries, spare []entry, depth int) {
 			s.finishStretch(entries[stretch:start], spare[stretch:start], depth)
 			copy(entries[start:end], spare[start:end])
 			s.sort(entries[start:end], spare[start:end], depth)
-			stretch = end
+			if stretch = end; s.finished != nil {
+				s.finished(entries[end:])
+			}
 		}
 		start = end
 	}
@@ -205,9 +215,18 @@ func (s *radixSort) key(e entry) []byte {
 }
 
 func (s *radixSort) reload(entries []entry, depth int) {
-	for i := range entries {
-		record := s.records[entries[i].offset:]
-		keySize, _, start := frame.Header(record)
-		entries[i].prefix = keyPrefix(record[start+depth : start+keySize])
+	base := uintptr(unsafe.Pointer(unsafe.SliceData(s.records)))
+	for some := range slices.Chunk(entries, len(s.ahead)) {
+		if len(some) >= fewMisses {
+			for i := range some {
+				s.ahead[i] = base + uintptr(some[i].offset)
+			}
+			s.ahead.Load(uintptr(depth + 8))
+		}
+		for i := range some {
+			record := s.records[some[i].offset:]
+			keySize, _, start := frame.Header(record)
+			some[i].prefix = keyPrefix(record[start+depth : start+keySize])
+		}
 	}
 }

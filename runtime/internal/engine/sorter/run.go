@@ -1,6 +1,7 @@
 package sorter
 
 import (
+	"slices"
 	"unsafe"
 
 	"github.com/howdah/howdah/internal/data/frame"
@@ -55,6 +56,21 @@ func (r *run) group() (grouped, added []entry) {
 func (r *run) empty() {
 	r.first, r.used = len(r.entries), 0
 	clear(r.counts)
+}
+
+// sortAndWrite writes entries soon after they are sorted, while they and the keys that were looked at are cached.
+func (r *run) sortAndWrite(w *ifile.Writer, radix *radixSort, entries, spare []entry, averageSize int) {
+	const least = 1 << 10
+	entries = slices.Clip(entries)
+	unwritten := entries
+	radix.finished = func(rest []entry) {
+		if ready := len(unwritten) - cap(rest); ready >= least {
+			r.write(w, unwritten[:ready], averageSize)
+			unwritten = unwritten[ready:]
+		}
+	}
+	radix.sort(entries, spare, 0)
+	r.write(w, unwritten, averageSize)
 }
 
 // write copies out the records in sorted order. Nearly each is a cache miss, so the next few are

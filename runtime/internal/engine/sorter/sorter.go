@@ -220,8 +220,7 @@ func (s *Sorter) writeRun(r *run) error {
 	var start uint32
 	err := s.writeSpill(s.options.Memory, r.used, func(w *ifile.Writer, partition int) {
 		entries := grouped[start:r.counts[partition]]
-		radix.sort(entries, added[:len(entries)], 0)
-		r.write(w, entries, r.used/max(1, len(added)))
+		r.sortAndWrite(w, &radix, entries, added[:len(entries)], r.used/max(1, len(added)))
 		start = r.counts[partition]
 	})
 	s.Spilled += int64(len(added))
