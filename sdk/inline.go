@@ -1,17 +1,13 @@
 package sdk
 
-import (
-	"github.com/howdah/howdah/sdk/internal/gate"
-	"github.com/howdah/howdah/sdk/internal/table"
-)
-
 // Generic code is compiled in the job's own package. There the compiler can inline a function of a
 // package that the job does not import only if this one has inlined it too. So this function, which
-// is never called, names those that every emit needs.
-func inlineInJobs(g *gate.Gate, padded *[16]byte) uint64 {
-	_, _, _ = g.TryEnter(), g.OnOwner(), g.Claim()
-	g.Leave()
-	return table.Mix(table.CutShort(padded, 0).Low, 0)
+// is never called or linked, has all that a job runs compiled here once.
+func inlineInJobs(earlier *Job[int, int]) Runnable {
+	return Collect(Lookup(earlier, func(_ *Task[string, int], found *Index[int, int], key int) error {
+		_, _ = found.Get(key)
+		return nil
+	}))
 }
 
 var _ = inlineInJobs
