@@ -1,7 +1,6 @@
 package engine
 
 import (
-	"encoding/binary"
 	"errors"
 	"unsafe"
 
@@ -135,8 +134,8 @@ func (s *Shuffle[K, V]) Reader(g *Groups) func() (V, bool) {
 		}
 		serialized := g.bytes(g.value)
 		switch g.advance(); {
-		case unsafe.Sizeof(value) == 8 && isLong && len(serialized) == 8:
-			*(*int64)(unsafe.Pointer(&value)) = int64(binary.BigEndian.Uint64(serialized))
+		case unsafe.Sizeof(value) == 8 && isLong:
+			*(*int64)(unsafe.Pointer(&value)) = briefValue(serialized)
 		case unsafe.Sizeof(value) == unsafe.Sizeof("") && isText && isShortText(serialized):
 			*(*string)(unsafe.Pointer(&value)) = shortText(serialized)
 		default:

@@ -22,7 +22,7 @@ type shortcut struct {
 	// A shuffle has a partitioner, or else hashes its keys.
 	partitioner func(key string, group []byte) int
 	partitions  divisor
-	// printsNumbers makes an int64 a Text, and not a LongWritable.
+	// printsNumbers makes a sink's int64 a Text, and not a LongWritable.
 	printsNumbers bool
 	longest       int
 }
@@ -70,6 +70,10 @@ func (s *shortcut) numbers(general func(string, int64)) func(string, int64) {
 	return func(key string, n int64) {
 		var out *valueRoom
 		switch {
+		case s.lengthSize == 0:
+			if out = s.begin(key, int(numberSize(zigzag(n)))); out != nil {
+				binary.LittleEndian.PutUint64(out[:], zigzag(n))
+			}
 		case !s.printsNumbers:
 			if out = s.begin(key, 8); out != nil {
 				binary.BigEndian.PutUint64(out[:], uint64(n))

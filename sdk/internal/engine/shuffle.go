@@ -2,6 +2,7 @@ package engine
 
 import (
 	"bytes"
+	"encoding/binary"
 	"fmt"
 	"math"
 	"sort"
@@ -15,6 +16,8 @@ import (
 //
 //	key:   group [side] [key order] [value order]
 //	value: vint(size of group) vint(size of key) key value
+//
+// In either layout an int64 value is brief: zigzag and little-endian, without its high zero bytes.
 
 // A KeyPlan says how keys are partitioned, grouped and sorted. Its zero value is Hadoop's default.
 type KeyPlan[K any] struct {
@@ -58,6 +61,9 @@ type Shuffle[K, V any] struct {
 // Open finds the side's serializations.
 func (s Side[K, V]) Open(r *Run) *Shuffle[K, V] {
 	shuffle := &Shuffle[K, V]{Side: s, run: r, key: shuffled[K](r, "the map output key"), value: shuffled[V](r, "the map output value")}
+	if long, ok := any(shuffle.value).(*Coder[int64]); ok && long.isLong {
+		long.Append, long.Decode = appendBrief, briefValue
+	}
 	shuffle.plain = shuffle.key.isText && shuffle.value.varying == nil &&
 		s.Others == 0 && s.Keys.Group == nil && s.Keys.Sort == nil && s.Values.Sort == nil
 	return shuffle
@@ -80,6 +86,20 @@ func (s *Shuffle[K, V]) writer(records *int64) func(K, V) {
 		short.partitioner = any(s.partitioner(nil)).(func(string, []byte) int)
 	}
 	return withShortcut(short, s.key, s.value, gated(r, r.output, s.plainWriter(records)))
+}
+
+func zigzag(n int64) uint64 { return uint64(n<<1 ^ n>>63) }
+
+func appendBrief(dst []byte, n int64) []byte {
+	return binary.LittleEndian.AppendUint64(dst, zigzag(n))[:len(dst)+int(numberSize(zigzag(n)))]
+}
+
+func briefValue(src []byte) int64 {
+	var n uint64
+	for i, b := range src {
+		n |= uint64(b) << (8 * i & 63)
+	}
+	return int64(n>>1) ^ -int64(n&1)
 }
 
 // asString converts a T that is known to be a string.

@@ -9,29 +9,31 @@ import (
 	"github.com/howdah/howdah/runtime/internal/engine/ifile"
 )
 
-// Merge opens the segments, after merging neighbours on disk until no more than Factor remain.
+// Merge opens the segments, after merging neighbours on disk until no more than Factor remain. Those
+// in a [ifile.Memory] do not count, as they take neither a file nor a buffer.
 func Merge(ctx context.Context, segments []ifile.Segment, options Options) (*Merger, error) {
 	m := &Merger{newPath: options.NewPath}
 	segments = slices.DeleteFunc(slices.Clone(segments), ifile.Segment.IsEmpty)
-	for at := 0; len(segments) > options.Factor; at++ {
-		count := min(options.Factor, len(segments)-options.Factor+1)
-		if at+count > len(segments) {
+	for at, counted := 0, buffered(segments); len(counted) > options.Factor; at, counted = at+1, buffered(segments) {
+		count := min(options.Factor, len(counted)-options.Factor+1)
+		if at+count > len(counted) {
 			at = 0
 		}
+		first, end := counted[at], counted[at+count-1]+1
 		path := options.NewPath()
-		file, records, err := mergeToFile(ctx, path, [][]ifile.Segment{segments[at : at+count]}, options)
+		file, records, err := mergeToFile(ctx, path, [][]ifile.Segment{segments[first:end]}, options)
 		m.temporary = append(m.temporary, path)
 		if err != nil {
 			m.Close()
 			return nil, err
 		}
 		m.Rewritten += records
-		for _, merged := range segments[at : at+count] {
+		for _, merged := range segments[first:end] {
 			if slices.Contains(m.temporary, merged.Path) {
 				_ = os.Remove(merged.Path) // Close tries again.
 			}
 		}
-		segments = slices.Replace(segments, at, at+count, file.Segments[0])
+		segments = slices.Replace(segments, first, end, file.Segments[0])
 	}
 	for _, segment := range segments {
 		reader, err := ifile.Open(segment, options.filter())
@@ -42,6 +44,16 @@ func Merge(ctx context.Context, segments []ifile.Segment, options Options) (*Mer
 		m.sources = append(m.sources, source{reader: reader})
 	}
 	return m, nil
+}
+
+// buffered returns the indexes of the segments that are read through a buffer.
+func buffered(segments []ifile.Segment) (indexes []int) {
+	for i, segment := range segments {
+		if !segment.InMemory() {
+			indexes = append(indexes, i)
+		}
+	}
+	return indexes
 }
 
 // mergeToFile writes one segment for each list of segments.

@@ -143,7 +143,7 @@ func (s *Sorter) takes(record []byte) bool {
 const memoryRun = 700_000
 
 // hasEnoughForMemory ends a run early if it will cost no I/O, so that most of the buffer is never
-// touched. Runs stay long enough for a full Memory to take up only half of one merge.
+// touched. A full Memory still holds no more runs than half the merge's factor, which keeps that in the cache.
 func (s *Sorter) hasEnoughForMemory() bool {
 	memory := s.options.Memory
 	if len(s.entries)-s.first < memoryRun || memory == nil || s.options.Codec != nil {

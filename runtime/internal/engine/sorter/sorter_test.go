@@ -236,6 +236,33 @@ func TestSpillsFillTheMemoryAndThenTheDisk(t *testing.T) {
 	}
 }
 
+func TestOnlySpillsOnDiskCountTowardTheFactor(t *testing.T) {
+	for places, wantRewritten := range map[string]int64{"mmmmmm": 0, "dmmmdm": 0, "mdmdmd": 3, "ddmdd": 4, "dmdddmd": 10} {
+		memory, err := ifile.NewMemory(1 << 20)
+		if err != nil {
+			t.Fatal(err)
+		}
+		defer memory.Close()
+		options := newOptions(t.TempDir(), 1<<10, 2)
+		var spills []ifile.File
+		for i, place := range places {
+			options.Memory = map[rune]*ifile.Memory{'m': memory}[place]
+			spills = append(spills, spill(t, []record{{0, "k", fmt.Sprint(i)}}, 1, options)...)
+		}
+		m, err := sorter.Merge(t.Context(), sorter.Partition(spills, 0), options)
+		if err != nil {
+			t.Fatal(err)
+		}
+		var order []byte
+		for m.Next() {
+			order = append(order, m.Record[len(m.Record)-1])
+		}
+		if m.Close(); string(order) != "0123456"[:len(places)] || m.Rewritten != wantRewritten {
+			t.Errorf("%s: merged to %s, with %d records written again; want %d", places, order, m.Rewritten, wantRewritten)
+		}
+	}
+}
+
 func TestARunEndsEarlyOnlyIfMemoryTakesItAndFewOthers(t *testing.T) {
 	const run, more = 700_000, 800_000 // A run ends between batches.
 	for _, c := range []struct{ records, memoryMB, factor, want int }{
