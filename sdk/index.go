@@ -39,8 +39,8 @@ type indexEntry[K comparable, V any] struct {
 
 const (
 	indexPage = 1 << 10
-	// indexOverhead is the most that finding takes for each key, in bytes.
-	indexOverhead = table.BitmapBytes
+	// indexOverhead is what the filter and the slots take for each key, in bytes, and the most that a bitmap may.
+	indexOverhead = 2 + 12
 	mostIndexKeys = 1<<32 - 1
 )
 
@@ -94,7 +94,7 @@ func (x *Index[K, V]) seal(progress func()) (repeated *K) {
 	}
 	if x.keyIsInteger {
 		var made bool
-		if x.bitmap, made = table.NewBitmap(func(yield func(int64) bool) {
+		if x.bitmap, made = table.NewBitmap(indexOverhead, func(yield func(int64) bool) {
 			keys(func(_ int, key *K) bool { return yield(integerOf(*key)) })
 		}); made {
 			return nil

@@ -56,14 +56,14 @@ func TestIndexFindsItsKeysAndNoOthers(t *testing.T) {
 	checkIndex(t, func(i int) uint32 { return uint32(i) + math.MaxInt32 - 2 })
 	checkIndex(t, func(i int) uint64 { return math.MaxUint64 - 3*uint64(i) })
 	checkIndex(t, func(i int) int64 { return math.MaxInt64 - 2 + int64(i) })
-	checkIndex(t, func(i int) int { return (i ^ 5) * 63 })
-	checkIndex(t, func(i int) int { return (i ^ 5) * 65 })
+	checkIndex(t, func(i int) int { return (i ^ 5) * 53 })
+	checkIndex(t, func(i int) int { return (i ^ 5) * 54 })
 	checkIndex(t, strconv.Itoa)
 	checkIndex(t, func(i int) pair { return pair{int8(i), strconv.Itoa(i >> 8)} })
 }
 
 func TestIndexUsesABitmapOnlyForCloseIntegers(t *testing.T) {
-	for step, wantsBitmap := range map[int]bool{1: true, 64: true, 65: false} {
+	for step, wantsBitmap := range map[int]bool{1: true, 74: true, 75: false} {
 		var index Index[int, int]
 		for i := range 1000 {
 			index.add(i*step, i)

@@ -57,7 +57,7 @@ func TestLookupRefusesWhatDoesNotFit(t *testing.T) {
 		lookup  *sdk.Mapped[string, int64]
 		fitting int
 	}{
-		"numbers":          {lookupOf(int64(1)), 1 << 20 / 32},
+		"numbers":          {lookupOf(int64(1)), 1 << 20 / 30},
 		"strings":          {lookupOf(text), 104},
 		"what is nested":   {lookupOf(nested{&text, make([]int64, 1024), map[string]string{"a": text}}), 34},
 		"two in each task": {sdk.Union(lookupOf(text), lookupOf(text)), 52},

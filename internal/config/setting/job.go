@@ -26,7 +26,7 @@ var (
 	CombineMB      = sorting.whole("howdah.combine.table.mb", 128, 1, 2047, "A map's table for its merge function or combiner. The default is held to an eighth of the container, or of a core's share of memory")
 	CombineRecords = sorting.whole("howdah.combine.max.records", math.MaxInt, 0, math.MaxInt, "The table is emptied after this many records. 0 turns combining off", byDefault("no limit"))
 	SortMB         = sorting.whole("mapreduce.task.io.sort.mb", 256, 1, 2047, "A map's sort buffer. The default is held to a quarter of the container, or of a core's share of memory", was("io.sort.mb"))
-	SortFactor     = sorting.whole("mapreduce.task.io.sort.factor", 100, 2, 10_000, "The most sorted runs that one merge reads", was("io.sort.factor"), capped)
+	SortFactor     = sorting.whole("mapreduce.task.io.sort.factor", 100, 2, 10_000, "The most sorted runs that one merge reads, apart from a local job's in memory", was("io.sort.factor"), capped)
 	CompressSpills = sorting.flag("mapreduce.map.output.compress", false, "Compresses map output", was("mapred.compress.map.output"))
 	SpillCodec     = sorting.text("mapreduce.map.output.compress.codec", "deflate", "The codec of map output. LZ4 replaces an unknown class", was("mapred.map.output.compression.codec"))
 	MinMapTasks    = sorting.whole("howdah.pack.min.tasks", 8, 1, 1<<30, "Small splits share a task only as far as leaves this many", byDefault("the maps that run at once, or 8 on YARN"))

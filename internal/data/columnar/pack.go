@@ -19,7 +19,6 @@ import (
 	"encoding/binary"
 	"fmt"
 	"slices"
-	"sort"
 	"unsafe"
 
 	"github.com/howdah/howdah/internal/data/avro/tabular"
@@ -110,24 +109,10 @@ func extend[T scalar](dst []byte, n int) (longer []byte, room []T) {
 
 func isRun(rows []uint32) bool { return int(rows[len(rows)-1]-rows[0]) == len(rows)-1 }
 
-// rowsPerGap is how many rows there must be for each that is left out, for copying runs to pay.
-const rowsPerGap = 16
-
-// leadingRun returns how many of the rising rows follow the first without a gap.
-func leadingRun(rows []uint32) int {
-	if isRun(rows) {
-		return len(rows)
-	}
-	return sort.Search(len(rows), func(i int) bool { return int(rows[i]-rows[0]) > i })
-}
-
 func gather[T scalar](dst []byte, values []T, rows []uint32) []byte {
 	dst, room := extend[T](dst, len(rows))
-	if gaps := int(rows[len(rows)-1]-rows[0]) + 1 - len(rows); gaps <= len(rows)/rowsPerGap {
-		for len(rows) > 0 {
-			run := leadingRun(rows)
-			rows, room = rows[run:], room[copy(room, values[rows[0]:][:run]):]
-		}
+	if isRun(rows) {
+		copy(room, values[rows[0]:][:len(rows)])
 		return dst
 	}
 	room = room[:len(rows)]

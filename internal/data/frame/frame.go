@@ -104,12 +104,7 @@ func finishWide(batch []byte, start, middle int) []byte {
 	return slices.Replace(batch, start-2, start, sizes...)
 }
 
-// PutShort writes the [ShortPrefix] bytes that start a short record for a target.
-func PutShort(dst []byte, target, keySize, valueSize int) {
-	dst[0], dst[1], dst[2] = byte(target), byte(keySize), byte(valueSize)
-}
-
-// Short reads what [PutShort] wrote. It reports false if the batch starts with anything else. The
+// Short reads the [ShortPrefix] bytes of a short record. It reports false if the batch starts with anything else. The
 // caller must check that the key and value are there.
 func Short(batch []byte) (target, keySize, valueSize int, ok bool) {
 	if len(batch) < ShortPrefix {

@@ -118,7 +118,7 @@ func mergingRecent[K, V, S any](s *Shuffle[K, V], route route[K, V], c *combiner
 func (r *recentKeys[K, V]) evict(place int) {
 	if entry := &r.entries[place]; r.ids[place].High != 0 {
 		key := entry.key
-		r.ids[place], entry.key, r.twins.keys[place].known = table.Short{}, *new(K), false
+		r.ids[place], entry.key, r.twins.keys[place] = table.Short{}, *new(K), twin[K]{}
 		r.next(key, entry.value)
 	}
 }
@@ -127,6 +127,7 @@ func (r *recentKeys[K, V]) flush() {
 	for place := range r.ids {
 		r.evict(place)
 	}
+	r.twins.batch = nil
 }
 
 func (r *recentKeys[K, V]) miss() {

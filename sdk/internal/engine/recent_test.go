@@ -1,8 +1,12 @@
 package engine
 
 import (
+	"runtime"
+	"strconv"
 	"strings"
 	"testing"
+	"unsafe"
+	"weak"
 )
 
 // A span is the first and last of some consecutive values.
@@ -48,5 +52,21 @@ func TestRecentKeysKeepEachKeysValuesInOrder(t *testing.T) {
 		if inputs := *r.taskCounter("COMBINE_INPUT_RECORDS"); name == "few" && inputs != records {
 			t.Errorf("%d records were counted, want %d", inputs, records)
 		}
+	}
+}
+
+func TestRecentKeysLetGoOfWhatTheyEvict(t *testing.T) {
+	type key struct{ Name string }
+	emit, flush := combineInto(newTestRun(1), ValuePlan[key, int]{Merge: add}, func(key, int) {})
+	defer flush()
+	text := strings.Repeat("a", 1<<10)
+	held := weak.Make(unsafe.StringData(text))
+	emit(key{text[:3]}, 1)
+	emit(key{text[:3]}, 1)
+	for i := range 4 * recentWindow {
+		emit(key{strconv.Itoa(i)}, 1)
+	}
+	if runtime.GC(); held.Value() != nil {
+		t.Error("an evicted key still holds the text that it was cut from")
 	}
 }

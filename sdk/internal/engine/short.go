@@ -28,7 +28,7 @@ type shortcut struct {
 }
 
 const (
-	// longestShort is the longest string whose Text has a size of one byte.
+	// longestShort is the longest string that, with its length, has a short size in a frame.
 	longestShort = frame.ShortLimit - 2
 	// shortRoom is more than is written for one record, with what copyShort adds.
 	shortRoom = 4 * frame.ShortLimit

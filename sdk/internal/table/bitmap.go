@@ -19,18 +19,19 @@ type Bitmap struct {
 	numbers []uint32
 }
 
-// BitmapBytes is the most that a [Bitmap] takes for each integer: one word, its count, and a number.
-const BitmapBytes = 8 + 4 + 4
-
 // NewBitmap numbers fewer than 2^32 integers from 0, as they come. It reports false if one comes
-// twice, or if they would take more words than there are integers.
-func NewBitmap(integers iter.Seq[int64]) (_ Bitmap, made bool) {
+// twice, or if each would take more than bytesEach.
+func NewBitmap(bytesEach uint64, integers iter.Seq[int64]) (_ Bitmap, made bool) {
 	least, most, count, rising := int64(math.MaxInt64), int64(math.MinInt64), uint64(0), true
 	for n := range integers {
 		least, most, count, rising = min(least, n), max(most, n), count+1, rising && n >= most
 	}
 	words := uint64(most-least)/64 + 1
-	if words > count {
+	size := words * (8 + 4)
+	if !rising {
+		size += count * 4
+	}
+	if size > count*bytesEach {
 		return Bitmap{}, false
 	}
 	b := Bitmap{least: least, present: make([]uint64, words), below: make([]uint32, words)}

@@ -56,16 +56,13 @@ func Open(segment Segment, filter Filter) (*Reader, error) {
 	}
 	r.stored = bytes.NewReader(segment.Data)
 	if segment.Data == nil {
-		file, err := segment.open()
+		file, err := os.Open(segment.Path)
 		if err != nil {
 			return nil, err
 		}
 		r.file, r.stored = file, io.NewSectionReader(file, segment.Offset, segment.StoredLength)
 	}
 	r.summed = io.TeeReader(io.NewSectionReader(r.stored, 0, max(0, segment.StoredLength-checksumSize)), r.sum)
-	if segment.LastRead && r.file != nil {
-		r.summed = &discarder{Reader: r.summed, file: r.file, kept: segment.Offset, read: segment.Offset}
-	}
 	r.payload = r.summed
 	if filter != nil {
 		filtered, err := filter.NewReader(r.summed)

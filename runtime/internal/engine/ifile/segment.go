@@ -1,7 +1,5 @@
 package ifile
 
-import "os"
-
 // A Segment is one sorted run: a payload and its four-byte checksum, in memory or in a local file.
 type Segment struct {
 	// Data holds the stored bytes. If it is nil, they are in the file Path, from Offset.
@@ -12,21 +10,12 @@ type Segment struct {
 	// stored, with the checksum.
 	RawLength, StoredLength int64
 
-	// LastRead lets a reader free the segment's part of its file as it goes.
-	LastRead bool
 	// inMemory says that Data is part of a [Memory], where it is neither compressed nor summed.
 	inMemory bool
 }
 
 // InMemory reports whether the segment lies in a [Memory].
 func (s Segment) InMemory() bool { return s.inMemory }
-
-func (s Segment) open() (*os.File, error) {
-	if s.LastRead {
-		return os.OpenFile(s.Path, os.O_RDWR, 0)
-	}
-	return os.Open(s.Path)
-}
 
 // A File holds one segment for each partition, in order. Path is empty if they are in a [Memory].
 type File struct {

@@ -26,7 +26,7 @@ const (
 	sameKey code = 0
 	// sameStart is for keys that agree in every piece, and go on.
 	sameStart code = pieceContinues
-	// exhausted and above are the codes of no key.
+	// Codes from exhausted up stand for a source that has no more keys.
 	exhausted code = (places + 1) << placeShift
 )
 

@@ -47,7 +47,8 @@ type radixSort struct {
 	// counts is a stack of histograms, one for each level of recursion.
 	counts []uint32
 	ahead  prefetch.Batch
-	// finished, if set, is told now and then that all entries before rest are in their places.
+	// finished, if set, is told now and then that all entries before rest are in their places. Where
+	// rest starts shows in its capacity.
 	finished func(rest []entry)
 }
 
@@ -65,7 +66,8 @@ func (s *radixSort) sort(entries, spare []entry, depth int) {
 		return
 	}
 
-	// Prefixes that must mostly tie, as those of row numbers do, are read again while their records lie in order.
+	// With too few bits to tell the entries apart, as in row numbers, most prefixes will tie. Reading on
+	// past the shared bytes is cheapest now, before the entries are scattered.
 	wanted, shared := bits.Len(uint(len(entries))), bits.LeadingZeros64(differing)/8
 	if shared > 0 && bits.OnesCount64(differing) <= wanted && byte(differing) == 0 && byte(entries[0].prefix) == prefixContinues {
 		depth += shared

@@ -23,7 +23,7 @@ import (
 // Options are the settings that sorting and merging share.
 type Options struct {
 	BufferSize int
-	// Factor is the most segments that one merge reads at once.
+	// Factor is the most segments that one merge reads at once, apart from those in Memory.
 	Factor int
 	// Codec compresses what goes to disk. It may be nil.
 	Codec codec.Codec
@@ -143,7 +143,7 @@ func (s *Sorter) takes(record []byte) bool {
 const memoryRun = 700_000
 
 // hasEnoughForMemory ends a run early if it will cost no I/O, so that most of the buffer is never
-// touched. A full Memory still holds no more runs than half the merge's factor, which keeps that in the cache.
+// touched. Runs stay long enough for a full Memory to hold only Factor/2, as a wider merge is slower.
 func (s *Sorter) hasEnoughForMemory() bool {
 	memory := s.options.Memory
 	if len(s.entries)-s.first < memoryRun || memory == nil || s.options.Codec != nil {

@@ -203,9 +203,6 @@ func (a *attempt) Fetch(context.Context, func(fetched, failed int)) ([][]ifile.S
 	segments := make([][]ifile.Segment, len(a.job.maps))
 	for number, m := range a.job.maps {
 		segments[number] = sorter.Partition(m.spills, a.id.Task.Number)
-		for i := range segments[number] {
-			segments[number][i].LastRead = true
-		}
 	}
 	return segments, nil
 }
