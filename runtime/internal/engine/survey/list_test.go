@@ -6,6 +6,7 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"sync/atomic"
 	"testing"
 
 	"github.com/howdah/howdah/formats"
@@ -99,11 +100,11 @@ func TestWhatIsOnlyNearATableIsRead(t *testing.T) {
 
 type statCounter struct {
 	store.Local
-	calls int
+	calls atomic.Int64
 }
 
 func (c *statCounter) Stat(ctx context.Context, path string) (formats.FileInfo, error) {
-	c.calls++
+	c.calls.Add(1)
 	return c.Local.Stat(ctx, path)
 }
 
@@ -121,7 +122,7 @@ func TestLookingForTablesCostsNoMoreForManyPartitions(t *testing.T) {
 		if _, err := (Surveyor{In: formats.Input{FS: files}}).List(t.Context(), patterns); err != nil {
 			t.Fatal(err)
 		}
-		extra = append(extra, files.calls-len(patterns))
+		extra = append(extra, int(files.calls.Load())-len(patterns))
 	}
 	if extra[0] != extra[1] {
 		t.Errorf("it took %v more calls than there are patterns", extra)

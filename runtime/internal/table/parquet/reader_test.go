@@ -139,7 +139,11 @@ func TestLargeRowGroupIsReadInParts(t *testing.T) {
 			}
 		}))
 	})
-	if seen != rows || file.largestRead > readAheadBytes || file.reads > 6 || used > 3*readAheadBytes/2 {
+	most := uint64(3 * readAheadBytes / 2)
+	if testing.Short() { // As under the race detector, where slices.Grow allocates twice.
+		most *= 2
+	}
+	if seen != rows || file.largestRead > readAheadBytes || file.reads > 6 || used > most {
 		t.Errorf("%d rows took %d bytes, and %d reads of up to %d", seen, used, file.reads, file.largestRead)
 	}
 }
