@@ -57,6 +57,10 @@ type entry struct {
 // journalPatience is how long a journal must have lain unchanged for its holder to count as dead.
 var journalPatience = 30 * time.Second
 
+// mostClockSkew is how far a store's times may lie behind our clock: S3 refuses a request from one that is
+// 15 minutes off, and gives whole seconds. A holder that is taken for dead too soon goes on deleting.
+const mostClockSkew = 15*time.Minute + time.Second
+
 var (
 	errJournalTaken = errors.New("another run took this one for dead")
 	errCannotFinish = errors.New("the output is incomplete, and has no " + SuccessFile)

@@ -270,8 +270,7 @@ func (r *uploadRun) awaitJournal(ctx context.Context) (wasOurs bool, err error) 
 		if j.version != seenVersion {
 			seenVersion, seenSince = j.version, time.Now()
 		}
-		// The store's clock may be ahead of ours.
-		if j.Run == r.id || max(time.Since(written), time.Since(seenSince)) >= journalPatience {
+		if j.Run == r.id || max(time.Since(written)-mostClockSkew, time.Since(seenSince)) >= journalPatience {
 			err := j.takeOver(ctx)
 			switch {
 			case errors.Is(err, errJournalTaken):

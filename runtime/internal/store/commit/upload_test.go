@@ -338,15 +338,29 @@ func TestRunsOnOneBucketFolder(t *testing.T) {
 	b.wantOnly(want)
 }
 
+// behindTheTimes is the reply of a store whose clock is slow.
+type behindTheTimes struct{ http.ResponseWriter }
+
+func (w behindTheTimes) WriteHeader(status int) {
+	w.Header().Set("Last-Modified", time.Now().Add(-14*time.Minute).UTC().Format(http.TimeFormat))
+	w.ResponseWriter.WriteHeader(status)
+}
+
 func TestASlowPublisherStopsOnceItIsTakenForDead(t *testing.T) {
-	setJournalPatience(t, 30*time.Millisecond)
+	setJournalPatience(t, 600*time.Millisecond)
 	b := newBucketTest(t)
 	b.seed("_SUCCESS= part-r-00001=old")
 	slow := b.run(Overwrite, "part-r-00000=slow")
-	b.Inject(s3test.When(s3test.IsCompletion, s3test.Times(1, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+	overtake := s3test.When(s3test.IsCompletion, s3test.Times(1, func(w http.ResponseWriter, r *http.Request, server http.Handler) {
 		server.ServeHTTP(w, r) // The reply waits in a buffer.
 		b.ok(b.run(Overwrite, "part-r-00001=later").Publish(b.ctx))
-	})))
+	}))
+	b.Inject(func(w http.ResponseWriter, r *http.Request, server http.Handler) {
+		if r.Method == http.MethodHead {
+			w = behindTheTimes{w}
+		}
+		overtake(w, r, server)
+	})
 	if err := slow.Publish(t.Context()); err == nil && !b.IsReal {
 		t.Error("both have published last")
 	}
